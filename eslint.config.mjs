@@ -1,0 +1,61 @@
+import js from '@eslint/js';
+import rxjs from 'eslint-plugin-rxjs-x';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** A layer may import only those after it. */
+const layers = ['operators', 'delivery', 'batching', 'budget', 'metrics', 'size', 'base'];
+const entryPoints = ['spread', 'node', 'browser', 'otel'];
+
+const restrictImports = (folder, forbidden) => ({
+  files: [`src/${folder}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^(\\.\\./)+(${[...forbidden, 'index'].join('|')})(/|$)|^\\.\\./?$`,
+            message: `Imports run one way: ${layers.join(' → ')}.`,
+          },
+          ...(folder === 'node'
+            ? []
+            : [{ regex: '^node:', message: 'Only src/node may depend on Node.' }]),
+        ],
+      },
+    ],
+  },
+});
+
+export default defineConfig(
+  globalIgnores([
+    '**/dist',
+    '**/.angular',
+    '**/.stryker-tmp',
+    '**/reports',
+    'coverage',
+    'docs/api',
+  ]),
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.{ts,mts,cts}'], extends: [ts.configs.recommended] },
+  {
+    files: ['src/**/*.ts'],
+    extends: [ts.configs.strictTypeChecked, rxjs.configs.recommended],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      // Whatever a source or a write failed with is passed on as it is.
+      'rxjs-x/throw-error': 'off',
+    },
+  },
+  layers.map((layer, at) => restrictImports(layer, [...layers.slice(0, at), ...entryPoints])),
+  entryPoints.map((entry) =>
+    restrictImports(
+      entry,
+      entryPoints.filter((other) => other !== entry),
+    ),
+  ),
+);

@@ -1,0 +1,97 @@
+/** What an argument or option accepts: in words for the error message, and as a test. */
+export type Rule = readonly [accepts: string, test: (value: unknown) => boolean];
+
+/** A rule for each option of `Options`, so that the compiler notices one that is left out. */
+export type Rules<Options> = { readonly [Name in keyof Options]-?: Rule };
+
+/** Timers take a signed 32-bit delay; past it they fire at once. */
+export const MAX_DELAY_MS = 0x7fffffff;
+
+export const isNumber = (value: unknown): value is number => typeof value === 'number';
+
+/** Whether `value` has a method called `name`. Unlike `instanceof`, it holds across builds. */
+export const hasMethod = (value: unknown, name: PropertyKey): boolean =>
+  typeof (value as Record<PropertyKey, unknown> | null | undefined)?.[name] === 'function';
+
+export const aFunction: Rule = ['a function', (value) => typeof value === 'function'];
+
+export const aScheduler: Rule = [
+  'a scheduler',
+  (value) => hasMethod(value, 'schedule') && hasMethod(value, 'now'),
+];
+
+export const anObservable: Rule = ['an Observable', (value) => hasMethod(value, 'subscribe')];
+
+export const aByteLimit: Rule = ['a number over 0', (value) => isNumber(value) && value > 0];
+
+export const aByteCount: Rule = [
+  'a finite number, 0 or more',
+  (value) => isNumber(value) && value >= 0 && value < Infinity,
+];
+
+export const aDelay: Rule = [
+  `0 to ${MAX_DELAY_MS} ms, or Infinity`,
+  (value) => isNumber(value) && value >= 0 && (value <= MAX_DELAY_MS || value === Infinity),
+];
+
+export const aCountFrom = (least: number): Rule => [
+  `an integer, ${least} or more`,
+  (value) => Number.isInteger(value) && (value as number) >= least,
+];
+
+export const aLimitFrom = (least: number): Rule => [
+  `an integer, ${least} or more, or Infinity`,
+  (value) => isNumber(value) && value >= least && Math.floor(value) === value,
+];
+
+export const oneOf = (...choices: string[]): Rule => [
+  choices.map(describe).join(' or '),
+  (value) => choices.includes(value as string),
+];
+
+/** Shows a value in an error message without running any of its code. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') return `'${value}'`;
+  if (typeof value === 'bigint') return `${value}n`;
+  if (typeof value === 'function') return 'a function';
+  if (Array.isArray(value)) return 'an array';
+  return value && typeof value === 'object' ? 'an object' : String(value);
+}
+
+/** The error for a bad value: a RangeError for a number, else a TypeError. */
+export function refusal(caller: string, name: string, accepts: string, value: unknown): Error {
+  const Kind = isNumber(value) ? RangeError : TypeError;
+  return new Kind(`${caller}: ${name} must be ${accepts}; got ${describe(value)}`);
+}
+
+/** Throws unless a required argument follows its rule. */
+export function check(caller: string, name: string, value: unknown, [accepts, test]: Rule): void {
+  if (!test(value)) throw refusal(caller, name, accepts, value);
+}
+
+/**
+ * Throws for an unknown option name or a value that breaks its rule. Returns a copy without the
+ * `undefined` options, ready to spread over defaults and safe from later changes to the original.
+ */
+export function checkOptions<Options extends object>(
+  caller: string,
+  options: Options | undefined,
+  rules: Readonly<Record<string, Rule>>,
+): Options {
+  const given: unknown = options === undefined ? {} : options;
+  if (!given || typeof given !== 'object' || Array.isArray(given)) {
+    throw refusal(caller, 'options', 'an object', given);
+  }
+  const checked: Record<string, unknown> = {};
+  for (const [name, value] of Object.entries(given)) {
+    const rule = Object.hasOwn(rules, name) && rules[name];
+    if (!rule) {
+      const known = Object.keys(rules).join(', ');
+      throw new TypeError(`${caller}: unknown option '${name}'; it takes ${known}`);
+    }
+    if (value === undefined) continue;
+    check(caller, name, value, rule);
+    checked[name] = value;
+  }
+  return checked as Options;
+}

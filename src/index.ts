@@ -1,0 +1,6 @@
+export {
+  BatchingError,
+  RetryableError,
+  type BatchingErrorCode,
+  type RetryableErrorOptions,
+} from './base/errors';

@@ -1,0 +1,22 @@
+import { existsSync } from 'node:fs';
+import { defineConfig } from 'tsup';
+
+const entries = {
+  index: 'src/index.ts',
+  spread: 'src/spread/index.ts',
+  node: 'src/node/index.ts',
+  browser: 'src/browser/index.ts',
+  otel: 'src/otel/index.ts',
+};
+
+export default defineConfig({
+  entry: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+  format: ['esm', 'cjs'],
+  target: 'es2022',
+  dts: { compilerOptions: { ignoreDeprecations: '6.0' } },
+  clean: true,
+  removeNodeProtocol: false,
+  // Without both, each CJS entry gets its own copy of every class, or slow import helpers.
+  splitting: true,
+  treeshake: true,
+});
