@@ -1,0 +1,20 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('../../..', import.meta.url));
+
+/** Installs the locked dependencies of `examples/<name>`, and returns that folder's path. */
+export function installExample(name) {
+  if (!existsSync(join(root, 'dist', 'index.mjs'))) {
+    throw new Error('The examples run on the built library. Run `npm run build` first.');
+  }
+  const folder = join(root, 'examples', name);
+  // With scripts on, npm would build the linked library again for every example.
+  execFileSync('npm', ['ci', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'], {
+    cwd: folder,
+    stdio: 'pipe',
+  });
+  return folder;
+}
