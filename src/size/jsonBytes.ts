@@ -11,5 +11,5 @@ import { utf8Bytes } from './utf8Bytes';
  * ```
  */
 export function jsonBytes(value: unknown): number {
-  return utf8Bytes((JSON.stringify(value) as string | undefined) ?? '');
+  return utf8Bytes(JSON.stringify(value) || '');
 }

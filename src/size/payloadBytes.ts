@@ -18,7 +18,7 @@ export function payloadBytes(value: unknown): number {
   try {
     return (
       binaryBytes(Object(value) as object) ??
-      utf8Bytes((JSON.stringify(value, refuseMisjudged) as string | undefined) ?? '')
+      utf8Bytes(JSON.stringify(value, refuseMisjudged) || '')
     );
   } catch {
     return heapBytes(value);
