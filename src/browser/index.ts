@@ -1,0 +1,2 @@
+export { outsideZone, type ZoneLike } from './outsideZone';
+export { pageHidden } from './pageHidden';
