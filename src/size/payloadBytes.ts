@@ -1,33 +1,29 @@
 import { binaryBytes } from './binaryBytes';
 import { heapBytes } from './heapBytes';
 import { utf8Bytes } from './utf8Bytes';
+import { walkJson } from './walkJson';
 
 /**
- * The default `sizeOf`: a string as UTF-8, binary data by length and anything else as JSON, or by
- * `heapBytes` where JSON would throw or misjudge the content.
+ * The default `sizeOf`: a string as UTF-8, binary data and Blobs by length, and anything else as
+ * JSON. Where JSON would throw or misjudge the content (a cycle, great depth, a BigInt, Map, Set or
+ * Error, nested binary data), the whole value is measured by `heapBytes`. It never throws.
  *
  * @example
  * ```ts
  * import { payloadBytes } from 'rxjs-batching';
  *
+ * payloadBytes('é'); // 2
+ * payloadBytes(new Uint8Array(512)); // 512
  * payloadBytes({ id: 7 }); // 8
  * ```
  */
 export function payloadBytes(value: unknown): number {
   if (typeof value === 'string') return utf8Bytes(value);
   try {
-    return (
-      binaryBytes(Object(value) as object) ??
-      utf8Bytes(JSON.stringify(value, refuseMisjudged) || '')
-    );
+    const bytes = walkJson(value, true, '', 0);
+    return bytes < Infinity ? bytes : (binaryBytes(value) ?? heapBytes(value));
   } catch {
+    // A getter or a toJSON threw.
     return heapBytes(value);
   }
-}
-
-function refuseMisjudged(this: Record<string, unknown>, key: string, value: unknown): unknown {
-  const given = Object(this[key]) as object;
-  const hidden = value instanceof Map || value instanceof Set || value instanceof Error;
-  if (hidden || binaryBytes(given) !== undefined) throw new TypeError('not JSON data');
-  return value;
 }

@@ -1,0 +1,3 @@
+/** The built-in kind of a value, such as `Map`. Unlike `instanceof`, it holds across realms. */
+export const kindOf = (value: unknown): string =>
+  Object.prototype.toString.call(value).slice(8, -1);

@@ -1,0 +1,99 @@
+import { File } from 'node:buffer';
+import { runInNewContext } from 'node:vm';
+import { heapBytes } from '../../src/size/heapBytes';
+import { payloadBytes } from '../../src/size/payloadBytes';
+
+const text = 'a'.repeat(1000);
+const tagged = (tag) => Object.create({ [Symbol.toStringTag]: tag, constructor: null, size: 5 });
+
+function nest(depth, wrap) {
+  let value = 1;
+  for (let level = 0; level < depth; level++) value = wrap(value);
+  return value;
+}
+
+describe('payloadBytes', () => {
+  it('counts a string as UTF-8, without quotes or escapes', () => {
+    expect(payloadBytes('"日本語"')).toBe(11);
+  });
+
+  it.each([
+    ['a Buffer', Buffer.from(text)],
+    ['a typed array', new Uint16Array(500)],
+    ['a DataView', new DataView(new ArrayBuffer(2000), 1000)],
+    ['an ArrayBuffer', new ArrayBuffer(1000)],
+    ['an ArrayBuffer of another realm', runInNewContext('new ArrayBuffer(1000)')],
+    ['a SharedArrayBuffer', new SharedArrayBuffer(1000)],
+    ['a Blob', new Blob([text])],
+    ['a File', new File([text], 'a.txt')],
+  ])('counts %s by its length', (_, binary) => {
+    expect(payloadBytes(binary)).toBe(1000);
+  });
+
+  it('counts empty binary data as 0', () => {
+    expect([Buffer.alloc(0), new Blob([])].map(payloadBytes)).toEqual([0, 0]);
+  });
+
+  it.each([
+    ['a number', 12.5],
+    ['null', null],
+    ['undefined', undefined],
+    ['a record', { id: 7, tags: ['é'], at: new Date(0), skipped: () => 1, size: 1, byteLength: 2 }],
+    ['an instance', new URL('https://example.com/')],
+    ['boxed primitives', [1, 'a', true].map(Object)],
+    ['raw JSON', [JSON.rawJSON?.('1e1000')]],
+    ['a Map with a toJSON', Object.assign(new Map(), { toJSON: () => [1, 2] })],
+    ['1,000 levels of nesting', nest(1000, (inner) => [inner])],
+  ])('counts %s as JSON', (_, value) => {
+    expect(payloadBytes(value)).toBe(Buffer.byteLength(JSON.stringify(value) ?? ''));
+  });
+
+  const cycle = { text };
+  cycle.left = cycle.right = [cycle];
+
+  it.each([
+    ['a cycle', () => cycle],
+    ['a BigInt', () => 1n],
+    ['a boxed BigInt', () => Object(1n)],
+    ['a Map', () => new Map([[1, text]])],
+    ['a Set', () => new Set([text])],
+    ['an Error', () => new Error(text)],
+    ['a Map that a toJSON returns', () => ({ toJSON: () => new Map() })],
+    ['a nested Buffer', () => [Buffer.from(text)]],
+    ['a nested Blob', () => [new Blob([text])]],
+    ['a kind that only starts like a known one', () => tagged('FileList')],
+    ['a kind that only ends like a known one', () => tagged('BigNumberBlob')],
+    ['a kind that only starts like a primitive', () => tagged('StringList')],
+    ['a kind that only ends like a primitive', () => tagged('BigNumber')],
+    ['1,001 levels of arrays', () => nest(1001, (inner) => [inner])],
+    ['100,000 levels of objects', () => nest(100_000, (inner) => ({ inner }))],
+    ['a toJSON that throws', () => ({ text, toJSON: () => JSON.parse('{') })],
+  ])('counts %s by heapBytes, alone or inside a value', (_, make) => {
+    const value = make();
+    expect(payloadBytes(value)).toBe(heapBytes(value));
+    expect(payloadBytes({ value, text })).toBe(heapBytes({ value, text }));
+  });
+
+  it('gives up on JSON that would be longer than a string can be', () => {
+    const doubled = nest(60, (inner) => (inner === 1 ? text.repeat(1000) : [inner, inner]));
+    expect(payloadBytes(doubled)).toBe(heapBytes(doubled));
+  });
+
+  it('finds a cycle within a few laps', () => {
+    let laps = 0;
+    const ring = {
+      get next() {
+        laps++;
+        return { next: { next: ring } };
+      },
+    };
+    expect(payloadBytes([[[[[ring]]]]])).toBeGreaterThan(0);
+    expect(laps).toBeLessThanOrEqual(4);
+  });
+
+  it('does not copy a nested Buffer through its toJSON', () => {
+    const toJSON = jest.spyOn(Buffer.prototype, 'toJSON');
+    payloadBytes({ body: Buffer.from(text) });
+    expect(toJSON).not.toHaveBeenCalled();
+  });
+});
