@@ -20,8 +20,12 @@ const SHORT_LIST = 32;
 /** Getters that make a new object on each read never end; past this many objects none is run. */
 const MAX_OBJECTS_WITH_GETTERS = 1e5;
 
-/** V8 answers this at once for a string that it stores in one byte a character. */
-const TWO_BYTE = /[^\0-\xff]/;
+/** Up to this length the first character stands for all: searching is a quarter of a row's time. */
+const SHORT_TEXT = 32;
+
+/** Whether V8 needs two bytes a character. Where it uses one, it ends the search at once. */
+const isWide = (text: string): boolean =>
+  text.length > SHORT_TEXT ? /[^\0-\xff]/.test(text) : text.charCodeAt(0) > 0xff;
 
 /**
  * An estimate of the memory that a value retains in V8. It takes any value, with cycles and of any
@@ -41,7 +45,7 @@ export function heapBytes(value: unknown): number {
 
   /** The bytes behind a slot. An object is queued instead, so that depth takes no stack. */
   const visit = (held: unknown): number => {
-    if (typeof held === 'string') return STRING + held.length * (TWO_BYTE.test(held) ? 2 : 1);
+    if (typeof held === 'string') return STRING + held.length * (isWide(held) ? 2 : 1);
     if (typeof held === 'number') return (held | 0) === held ? 0 : BOXED_NUMBER;
     if (typeof held === 'object' && held && !(index?.has(held) ?? found.includes(held))) {
       if (found.push(held) > SHORT_LIST) (index ??= new Set(found)).add(held);
@@ -61,9 +65,9 @@ export function heapBytes(value: unknown): number {
       const kind = object.constructor === Object ? 'Object' : kindOf(object);
       bytes += kind === 'Object' ? OBJECT : BUILT_IN;
       if (kind === 'Map' || kind === 'Set') {
-        (object as Map<unknown, unknown>).forEach((held, key) => {
+        for (const [key, held] of (object as Map<unknown, unknown>).entries()) {
           bytes += TABLE_ENTRY + visit(held) + (kind === 'Map' ? visit(key) : 0);
-        });
+        }
       } else if (kind === 'Error') {
         const { message, stack, cause } = object as Error;
         bytes += visit(message) + visit(stack) + visit(cause);

@@ -20,6 +20,12 @@ describe('heapBytes', () => {
     expect(heapBytes(`${'a'.repeat(99)}\u0100`)).toBe(20 + 200);
   });
 
+  it('judges text of up to 32 characters by its first', () => {
+    expect(['', 'ÿ', '日本語'].map(heapBytes)).toEqual([20, 20 + 1, 20 + 6]);
+    expect(heapBytes('日'.padStart(32))).toBe(20 + 32);
+    expect(heapBytes('日'.padStart(33))).toBe(20 + 66);
+  });
+
   it('counts a header and a slot for each own property or element', () => {
     expect(heapBytes({ a: 1, b: 'text', c: 0.5 })).toBe(24 + 3 * 8 + 24 + 16);
     expect(heapBytes([1, 'text', {}])).toBe(48 + 3 * 8 + 24 + 24);
