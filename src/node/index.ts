@@ -1,0 +1,3 @@
+export { memoryLimit } from './memoryLimit';
+export { memoryPressure, type MemoryPressureOptions } from './memoryPressure';
+export type { MemoryReading } from './memoryReading';
