@@ -1,3 +1,34 @@
+export { batchMap, type BatchMapOptions } from './operators/batchMap';
+export { batchMapFrom, type BatchMapFromOptions } from './operators/batchMapFrom';
+export { budgetedBuffer } from './operators/budgetedBuffer';
+export { bufferByBytes, type BufferByBytesOptions } from './operators/bufferByBytes';
+export { bufferTimeOrSize } from './operators/bufferTimeOrSize';
+export { waitThenDrop, type WaitThenDropOptions } from './operators/waitThenDrop';
+
+export type { BatchOptions, OperatorOptions } from './batching/options';
+export type { DeliveryOptions, WaitingOptions, WriteContext } from './delivery/options';
+export type { Pullable, PullSource, ReadableStreamLike } from './delivery/Reader';
+export type { RetryOptions } from './delivery/retry';
+
+export { MemoryBudget, type BudgetSnapshot, type MemoryBudgetOptions } from './budget/MemoryBudget';
+
+export { BatchMetrics, type MetricsSnapshot } from './metrics/BatchMetrics';
+export type { LatencySummary } from './metrics/Histogram';
+export type {
+  Drop,
+  DropCounts,
+  DropReason,
+  DropWarning,
+  Flush,
+  FlushOutcome,
+  FlushTrigger,
+} from './metrics/reports';
+
+export { heapBytes } from './size/heapBytes';
+export { jsonBytes } from './size/jsonBytes';
+export { payloadBytes } from './size/payloadBytes';
+export { utf8Bytes } from './size/utf8Bytes';
+
 export {
   BatchingError,
   RetryableError,

@@ -1,3 +1,8 @@
+import { from, type ObservableInput } from 'rxjs';
+
+/** `T`, hidden from inference. TypeScript's own `NoInfer` would need version 5.4. */
+export type Uninferred<T> = [T][T extends unknown ? 0 : never];
+
 /** What an argument or option accepts: in words for the error message, and as a test. */
 export type Rule = readonly [accepts: string, test: (value: unknown) => boolean];
 
@@ -22,6 +27,19 @@ export const aScheduler: Rule = [
 
 export const anObservable: Rule = ['an Observable', (value) => hasMethod(value, 'subscribe')];
 
+export const anObservableInput: Rule = [
+  'an Observable, a Promise or an iterable',
+  (value) => {
+    try {
+      return typeof value === 'object' && !!from(value as ObservableInput<unknown>);
+    } catch {
+      return false;
+    }
+  },
+];
+
+export const aSize: Rule = ['a number, 0 or more', (value) => isNumber(value) && value >= 0];
+
 export const aByteLimit: Rule = ['a number over 0', (value) => isNumber(value) && value > 0];
 
 export const aByteCount: Rule = [
@@ -30,7 +48,7 @@ export const aByteCount: Rule = [
 ];
 
 export const aDelay: Rule = [
-  `0 to ${MAX_DELAY_MS} ms, or Infinity`,
+  '0 to 2147483647 ms, or Infinity',
   (value) => isNumber(value) && value >= 0 && (value <= MAX_DELAY_MS || value === Infinity),
 ];
 
@@ -72,11 +90,13 @@ export function check(caller: string, name: string, value: unknown, [accepts, te
 /**
  * Throws for an unknown option name or a value that breaks its rule. Returns a copy without the
  * `undefined` options, ready to spread over defaults and safe from later changes to the original.
+ * `path` comes before the names of nested options.
  */
 export function checkOptions<Options extends object>(
   caller: string,
   options: Options | undefined,
   rules: Readonly<Record<string, Rule>>,
+  path = '',
 ): Options {
   const given: unknown = options === undefined ? {} : options;
   if (!given || typeof given !== 'object' || Array.isArray(given)) {
@@ -87,10 +107,10 @@ export function checkOptions<Options extends object>(
     const rule = Object.hasOwn(rules, name) && rules[name];
     if (!rule) {
       const known = Object.keys(rules).join(', ');
-      throw new TypeError(`${caller}: unknown option '${name}'; it takes ${known}`);
+      throw new TypeError(`${caller}: unknown option '${path}${name}'; it takes ${known}`);
     }
     if (value === undefined) continue;
-    check(caller, name, value, rule);
+    check(caller, path + name, value, rule);
     checked[name] = value;
   }
   return checked as Options;

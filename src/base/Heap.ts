@@ -1,0 +1,62 @@
+/** Where `owner` stands in a {@link Heap}. The owner keeps it, so moving needs no search. */
+export class Place<T> {
+  /** NaN while it is in no heap. */
+  rank = NaN;
+  index = -1;
+  ticket = 0;
+
+  constructor(readonly owner: T) {}
+}
+
+/** Gives the place of lowest rank, and among equals the one that took its rank first. */
+export class Heap<T> {
+  readonly places: Place<T>[] = [];
+  #tickets = 0;
+
+  get first(): Place<T> | undefined {
+    return this.places.length ? this.places[0] : undefined;
+  }
+
+  /** Adds a place, or moves one that is already here. */
+  set(place: Place<T>, rank: number): void {
+    if (place.rank === rank) return;
+    place.rank = rank;
+    place.ticket = this.#tickets++;
+    this.#sift(place, place.index < 0 ? this.places.length : place.index);
+  }
+
+  delete(place: Place<T>): void {
+    const { index } = place;
+    if (index < 0) return;
+    place.index = -1;
+    place.rank = NaN;
+    const last = this.places.pop();
+    if (last && last !== place) this.#sift(last, index);
+  }
+
+  /** Moves a hole up or down from `index` until `place` belongs in it. */
+  #sift(place: Place<T>, index: number): void {
+    const { places } = this;
+    const fillWith = (other: Place<T>) => {
+      places[index] = other;
+      [index, other.index] = [other.index, index];
+    };
+    while (index > 0) {
+      const parent = places[(index - 1) >> 1];
+      if (!parent || !precedes(place, parent)) break;
+      fillWith(parent);
+    }
+    for (;;) {
+      const left = places[2 * index + 1];
+      const right = places[2 * index + 2];
+      const child = left && right && precedes(right, left) ? right : left;
+      if (!child || !precedes(child, place)) break;
+      fillWith(child);
+    }
+    fillWith(place);
+  }
+}
+
+function precedes<T>(a: Place<T>, b: Place<T>): boolean {
+  return a.rank === b.rank ? a.ticket < b.ticket : a.rank < b.rank;
+}

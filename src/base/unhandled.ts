@@ -1,0 +1,6 @@
+import { throwError } from 'rxjs';
+
+/** Reports an error that has no stream left to go to, as RxJS does: `config.onUnhandledError`. */
+export function reportUnhandled(error: unknown): void {
+  throwError(() => error).subscribe();
+}

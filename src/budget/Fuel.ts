@@ -1,0 +1,58 @@
+import { Subscription, type SchedulerLike } from 'rxjs';
+import { nextTurn } from '../base/nextTurn';
+
+/** A pull source that has run out of fuel. */
+export interface Puller {
+  /** The scheduler that it was given, if any. */
+  readonly turnScheduler: SchedulerLike | undefined;
+  drain(): void;
+}
+
+/** Tiny items take time too, so none burns less than this. */
+export const LEAST_FUEL_BYTES = 256;
+
+/**
+ * The bytes that a budget's pull sources may read, together, before the event loop gets a turn.
+ * They share one turn as well: with one each, all would refuel back to back.
+ */
+export class Fuel {
+  leftBytes: number;
+  readonly #fullBytes: number;
+  readonly #stalled = new Set<Puller>();
+  #turn: Subscription | undefined;
+
+  constructor(fullBytes: number) {
+    this.leftBytes = this.#fullBytes = fullBytes;
+  }
+
+  /** Resumes `puller` after the next turn, and after those that stalled before it. */
+  stall(puller: Puller): void {
+    this.#stalled.add(puller);
+    if (this.#turn) return;
+    this.#turn = new Subscription();
+    this.#turn.add(nextTurn(() => this.#refuel(), puller.turnScheduler));
+  }
+
+  leave(puller: Puller): void {
+    this.#stalled.delete(puller);
+    if (!this.#stalled.size) this.#endTurn();
+  }
+
+  #endTurn(): void {
+    this.#turn?.unsubscribe();
+    this.#turn = undefined;
+  }
+
+  #refuel(): void {
+    this.#endTurn();
+    this.leftBytes = this.#fullBytes;
+    for (const puller of this.#stalled) {
+      if (this.leftBytes <= 0) {
+        this.stall(puller);
+        return;
+      }
+      this.#stalled.delete(puller);
+      puller.drain();
+    }
+  }
+}

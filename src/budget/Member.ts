@@ -1,0 +1,22 @@
+import type { Place } from '../base/Heap';
+
+/** All that a budget knows of an operator's subscription. Each method may run user code. */
+export interface Member {
+  /** The size of its largest batch that is not yet due, if it has one. */
+  readonly openBytes: number | undefined;
+  /** Its place among the pool's open batches. */
+  readonly openPlace: Place<Member>;
+  /** Sends that batch early. Returns whether `asker` can count on the room that it frees. */
+  sendLargest(asker?: Member): boolean;
+  /** Pressure has turned on or off. */
+  onPressure(underPressure: boolean): void;
+  /** One of the budget's Observables has failed. */
+  fail(error: unknown): void;
+}
+
+/** A lane or a pull source that waits for room in the pool. */
+export interface Claimant {
+  readonly member: Member;
+  /** The room that it waited for may be there. */
+  wake(): void;
+}

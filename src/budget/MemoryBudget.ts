@@ -1,0 +1,122 @@
+import type { Observable, Subscription } from 'rxjs';
+import {
+  aByteLimit,
+  aCountFrom,
+  anObservable,
+  aSize,
+  check,
+  checkOptions,
+  hasMethod,
+  type Rule,
+  type Rules,
+} from '../base/options';
+import { Shares } from './Shares';
+
+/** The size of a {@link MemoryBudget}, and how it is handed out. */
+export interface MemoryBudgetOptions {
+  /**
+   * The most that the members admit, together. An Observable resizes the budget; until its first
+   * value the default holds. Default: 32 MiB.
+   */
+  readonly bytes?: number | Observable<number> | undefined;
+  /** The most that waits to be admitted, on top of `bytes`. Default: a quarter of `bytes`. */
+  readonly waitingBytes?: number | undefined;
+  /** The largest share, however few the members are. Default: 8 MiB. */
+  readonly maxStreamBytes?: number | undefined;
+  /**
+   * Turning true sends the open batches. While true, pull sources pause and pushed items get a
+   * quarter of `bytes`. Its completion ends the pressure.
+   */
+  readonly pressure?: Observable<boolean> | undefined;
+  /** How much all pull sources read before the event loop gets a turn. Default: 256 KiB. */
+  readonly yieldEveryBytes?: number | undefined;
+}
+
+/** A budget's figures at one moment. */
+export interface BudgetSnapshot {
+  /** The size of the pool. */
+  readonly bytes: number;
+  readonly heldBytes: number;
+  readonly streamBytes: number;
+  /** How many shares the members have taken. */
+  readonly slots: number;
+  readonly underPressure: boolean;
+}
+
+/**
+ * One limit on the bytes that many streams hold. It divides them into shares, which size batches,
+ * and keeps them in a pool, which bounds memory and leaves healthy streams room beside stuck ones.
+ *
+ * It counts measured bytes, not heap; `sizeOf: heapBytes` brings the two close. Its Observables are
+ * subscribed only while it is in use, and an error of theirs is a source error to every member.
+ *
+ * @example
+ * ```ts
+ * import { batchMapFrom, MemoryBudget } from 'rxjs-batching';
+ *
+ * const budget = new MemoryBudget({ bytes: 64 * 2 ** 20 });
+ * const copy = (rows: AsyncIterable<string>, save: (rows: string[]) => Promise<void>) =>
+ *   batchMapFrom(rows, save, { budget });
+ * ```
+ */
+export class MemoryBudget {
+  /** @internal */
+  readonly shares: Shares;
+
+  /**
+   * The share now, and each change to it. Giving this to `budgetedBuffer` joins the budget, just
+   * as giving the budget itself does; subscribing to it does not.
+   */
+  readonly streamBytes$: Observable<number>;
+
+  constructor(options?: MemoryBudgetOptions) {
+    const shares = new Shares(checkOptions('MemoryBudget', options, budgetRules));
+    this.shares = shares;
+    this.streamBytes$ = Object.assign(shares.streamBytes$, { shares });
+  }
+
+  /** The share: `bytes` over the slots taken, within 1 and `maxStreamBytes`. It caps a batch. */
+  get streamBytes(): number {
+    return this.shares.peek().pool.streamBytes;
+  }
+
+  /** All that the members hold: open, waiting, queued, being written and in back-off. */
+  get heldBytes(): number {
+    const { admitted, waiting } = this.shares.pool;
+    return admitted.used + waiting.used;
+  }
+
+  snapshot(): BudgetSnapshot {
+    const { bytes, pool } = this.shares.peek();
+    const { streamBytes, slots, underPressure } = pool;
+    return { bytes, heldBytes: this.heldBytes, streamBytes, slots, underPressure };
+  }
+
+  /** Takes shares for a stream that the library does not run, until it is unsubscribed. */
+  join(slots = 1): Subscription {
+    check('MemoryBudget.join', 'slots', slots, aCountFrom(1));
+    return this.shares.join(slots);
+  }
+}
+
+/** The shares behind a budget or its `streamBytes$`, whichever build made it. */
+export function sharesOf(value: unknown): Shares | undefined {
+  const shares = (value as { shares?: Shares } | null | undefined)?.shares;
+  return hasMethod(shares, 'peek') ? shares : undefined;
+}
+
+export const aBudget: Rule = [
+  'a MemoryBudget',
+  (value) => !!sharesOf(value) && hasMethod(value, 'snapshot'),
+];
+
+export const budgetRules: Rules<MemoryBudgetOptions> = {
+  bytes: [
+    'a number over 0, or an Observable',
+    (value) => aByteLimit[1](value) || anObservable[1](value),
+  ],
+  waitingBytes: aSize,
+  maxStreamBytes: aByteLimit,
+  pressure: anObservable,
+  yieldEveryBytes: aByteLimit,
+};

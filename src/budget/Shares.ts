@@ -1,0 +1,129 @@
+import { BehaviorSubject, Observable, Subscription } from 'rxjs';
+import { aSize, hasMethod, isNumber, refusal } from '../base/options';
+import { reportUnhandled } from '../base/unhandled';
+import type { Member } from './Member';
+import type { MemoryBudgetOptions } from './MemoryBudget';
+import { DEFAULT_POOL_BYTES, DEFAULT_STREAM_BYTES, Pool } from './Pool';
+
+/** Sizes a shared pool and divides it among its members, as they and its inputs change. */
+export class Shares {
+  readonly pool: Pool;
+  bytes = DEFAULT_POOL_BYTES;
+  readonly #options: MemoryBudgetOptions;
+  readonly #members = new Set<Member>();
+  #published = new BehaviorSubject(Infinity);
+  #publishing = false;
+  /** Members and `streamBytes$` subscribers. The inputs are subscribed while there are any. */
+  #users = 0;
+  #inputs: Subscription | undefined;
+
+  readonly streamBytes$ = new Observable<number>((subscriber) => {
+    // Taken first: if an input fails as it is subscribed, this is the subject that has the error.
+    const published = this.#published;
+    subscriber.add(() => this.#release());
+    this.#retain(true);
+    return published.subscribe(subscriber);
+  });
+
+  constructor(options: MemoryBudgetOptions) {
+    this.#options = options;
+    this.pool = new Pool(this.bytes, options.yieldEveryBytes);
+    this.#resize(isNumber(options.bytes) ? options.bytes : this.bytes, false);
+  }
+
+  join(slots: number, member?: Member): Subscription {
+    this.pool.slots += slots;
+    if (member) this.#members.add(member);
+    this.#retain(false);
+    this.#divide();
+    return new Subscription(() => {
+      this.pool.slots -= slots;
+      if (member) {
+        this.#members.delete(member);
+        this.pool.openBatches.delete(member.openPlace);
+      }
+      this.#release();
+      this.#divide();
+    });
+  }
+
+  /** Catches up with a BehaviorSubject of bytes, which can be read without subscribing. */
+  peek(): this {
+    const bytes$ = this.#options.bytes as BehaviorSubject<number>;
+    if (this.#users || !hasMethod(bytes$, 'getValue')) return this;
+    try {
+      const bytes = bytes$.getValue();
+      if (aSize[1](bytes)) this.#resize(bytes, false);
+    } catch {
+      // It has failed, which the next member to join will hear.
+    }
+    return this;
+  }
+
+  #retain(bySubscriber: boolean): void {
+    this.#users++;
+    if (this.#inputs) return;
+    const inputs = (this.#inputs = new Subscription());
+    const { bytes, pressure } = this.#options;
+    const error = (cause: unknown) => {
+      if (!inputs.closed) this.#fail(cause, bySubscriber);
+    };
+    const onBytes = (value: number) => {
+      if (!aSize[1](value)) error(refusal('MemoryBudget', 'each value of bytes', aSize[0], value));
+      else if (!inputs.closed) this.#resize(value, this.pool.underPressure);
+    };
+    const onPressure = (value: unknown) => {
+      if (!inputs.closed && !!value !== this.pool.underPressure) this.#resize(this.bytes, !!value);
+    };
+    if (typeof bytes === 'object') inputs.add(bytes.subscribe({ next: onBytes, error }));
+    // Pressure that could never end would pause pull sources for good.
+    inputs.add(pressure?.subscribe({ next: onPressure, error, complete: () => onPressure(false) }));
+    bySubscriber = false;
+  }
+
+  #release(): void {
+    if (!--this.#users) this.#disconnect();
+  }
+
+  #disconnect(): void {
+    const inputs = this.#inputs;
+    this.#inputs = undefined;
+    if (this.pool.underPressure) this.#resize(this.bytes, false);
+    inputs?.unsubscribe();
+  }
+
+  /** Passes an input's error to all who use the budget now. The next to come starts afresh. */
+  #fail(error: unknown, hasNewSubscriber: boolean): void {
+    const published = this.#published;
+    const members = [...this.#members];
+    if (!members.length && !published.observed && !hasNewSubscriber) reportUnhandled(error);
+    this.#published = new BehaviorSubject(this.pool.streamBytes);
+    this.#disconnect();
+    for (const member of members) member.fail(error);
+    published.error(error);
+  }
+
+  #resize(bytes: number, underPressure: boolean): void {
+    const { pool } = this;
+    const pressureChanged = underPressure !== pool.underPressure;
+    this.bytes = bytes;
+    pool.resize(bytes, this.#options.waitingBytes ?? bytes / 4, underPressure);
+    if (pressureChanged) for (const member of [...this.#members]) member.onPressure(underPressure);
+    this.#divide();
+  }
+
+  #divide(): void {
+    const { pool } = this;
+    const share = Math.floor(this.bytes / Math.max(1, pool.slots));
+    pool.share(Math.max(1, Math.min(this.#options.maxStreamBytes ?? DEFAULT_STREAM_BYTES, share)));
+    // A subscriber may join or leave in its turn, and the others must not get values out of order.
+    if (!this.#publishing) {
+      this.#publishing = true;
+      while (this.#published.getValue() !== pool.streamBytes) {
+        this.#published.next(pool.streamBytes);
+      }
+      this.#publishing = false;
+    }
+    pool.settle();
+  }
+}

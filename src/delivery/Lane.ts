@@ -1,0 +1,62 @@
+import type { DrainLoop } from '../base/DrainLoop';
+import { Place } from '../base/Heap';
+import type { Queue } from '../base/Queue';
+import { Batcher } from '../batching/Batcher';
+import type { BatchSettings } from '../batching/options';
+import type { Job } from './Job';
+import type { Lanes } from './Lanes';
+import type { WaitingLine } from './WaitingRoom';
+
+/** All that is held for one key, or for a whole subscription that has no keys. */
+export class Lane<T> extends Batcher<T> {
+  /** Admitted and not yet settled. */
+  heldBytes = 0;
+  holdsOutsized = false;
+  /** Admitted and not yet handed to a write. */
+  queuedItems = 0;
+  /** Batches that were handed to a write and have not settled. */
+  jobs = 0;
+  /** Those of them that are being written, and not in back-off. */
+  writes = 0;
+  /** Those whose back-off is over. They go before any newer batch. */
+  retries: Queue<Job<T>> | undefined = undefined;
+  /** The items that wait to be admitted, if any do. */
+  line: WaitingLine<T> | undefined = undefined;
+  awaitsTurn = false;
+  readonly openPlace: Place<Lane<T>> = new Place(this);
+
+  constructor(
+    loop: DrainLoop,
+    settings: BatchSettings<T>,
+    private readonly lanes: Lanes<T>,
+    readonly key: unknown,
+  ) {
+    super(loop, settings, settings.maxItems > 1);
+  }
+
+  get holdsNothing(): boolean {
+    return !this.queuedItems && !this.jobs;
+  }
+
+  /** Whether it holds no more than an open batch that is not yet due. */
+  get isFilling(): boolean {
+    return !this.jobs && !this.hasDueBatch;
+  }
+
+  /** Whether its own jobs leave it room for another. */
+  get mayStartJob(): boolean {
+    return this.jobs < this.lanes.jobsPerLane;
+  }
+
+  get hasWork(): boolean {
+    return !!this.retries?.size || (this.mayStartJob && this.hasDueBatch);
+  }
+
+  get hasDueBatch(): boolean {
+    return this.closed.size > 0 || !!this.open?.trigger;
+  }
+
+  protected override onDue(): void {
+    this.lanes.review(this);
+  }
+}

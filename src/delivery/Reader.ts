@@ -1,0 +1,74 @@
+import { noop } from 'rxjs';
+import { check, hasMethod, type Rule } from '../base/options';
+
+/** A web `ReadableStream`, as far as it is used here. Node's and the DOM's types both fit. */
+export interface ReadableStreamLike<T> {
+  getReader(): {
+    read(): PromiseLike<{ done: false; value: T } | { done: true; value?: unknown }>;
+    cancel(): PromiseLike<unknown>;
+    releaseLock(): void;
+  };
+}
+
+/** What `batchMapFrom` can pull from. A Node `Readable` is an `AsyncIterable`. */
+export type Pullable<T> = Iterable<T> | AsyncIterable<T> | ReadableStreamLike<T>;
+
+/** A {@link Pullable}, or a function that makes one for each subscription. */
+export type PullSource<T> = Pullable<T> | ((signal: AbortSignal) => Pullable<T>);
+
+/** Any kind of source, opened. */
+export interface Reader {
+  readonly isAsync: boolean;
+  readonly iterator: { next(): unknown };
+  /** Lets go of the source, without waiting for a pending read or for the source to clean up. */
+  release(): void;
+}
+
+const isPullable = (value: unknown) =>
+  ['getReader', Symbol.asyncIterator, Symbol.iterator].some((name) => hasMethod(value, name));
+
+const PULLABLES = 'an iterable, an async iterable or a ReadableStream';
+
+export const aPullSource: Rule = [
+  PULLABLES + ', or a function that returns one (for an Observable, use batchMap)',
+  (value) => typeof value === 'function' || isPullable(value),
+];
+
+export function openReader<T>(caller: string, source: Pullable<T>): Reader {
+  check(caller, "the source function's result", source, [PULLABLES, isPullable]);
+
+  // Before async iteration, which for a web stream cannot be ended during a read.
+  if (hasMethod(source, 'getReader')) {
+    const reader = (source as ReadableStreamLike<T>).getReader();
+    const release = () => {
+      reader.cancel().then(undefined, noop);
+      reader.releaseLock();
+    };
+    return { isAsync: true, iterator: { next: () => reader.read() }, release };
+  }
+
+  if (hasMethod(source, Symbol.asyncIterator)) {
+    const iterator = (source as AsyncIterable<T>)[Symbol.asyncIterator]();
+    const stream = isNodeStream(source) ? source : undefined;
+    // Its iterator listens only from the first read on, and gives an earlier error then.
+    stream?.on('error', noop);
+    const release = () => {
+      Promise.resolve(iterator.return?.()).catch(noop);
+      // `return` waits its turn behind a pending read; this does not.
+      stream?.destroy();
+    };
+    return { isAsync: true, iterator, release };
+  }
+
+  const iterator = (source as Iterable<T>)[Symbol.iterator]();
+  return { isAsync: false, iterator, release: () => void iterator.return?.() };
+}
+
+interface NodeStream {
+  on(event: 'error', listener: () => void): unknown;
+  destroy(): unknown;
+}
+
+function isNodeStream(source: unknown): source is NodeStream {
+  return hasMethod(source, 'destroy') && hasMethod(source, 'on');
+}

@@ -1,0 +1,71 @@
+/**
+ * Why items were dropped. Later versions may add reasons.
+ *
+ * - `overload`: there was no room for them in time.
+ * - `oversize`: the item alone passes `maxBytes`.
+ * - `failed`: their last attempt failed, or `sizeOf` or `key` did.
+ * - `cancelled`: the stream ended before they were ever written.
+ * - `unconfirmed`: their last attempt timed out or was aborted, so they may have arrived.
+ */
+export type DropReason = 'overload' | 'oversize' | 'failed' | 'cancelled' | 'unconfirmed';
+
+/** A count of items for each reason, zeros included. */
+export type DropCounts = Readonly<Record<DropReason, number>>;
+
+/** Items that will not be processed, as given to `onDrop`. */
+export interface Drop<T> {
+  readonly items: T[];
+  readonly reason: DropReason;
+  /** The error behind the drop, if there was one. */
+  readonly error?: unknown;
+}
+
+/** A summary of drops, as given to `onWarning`. */
+export interface DropWarning {
+  /** Items dropped since the last warning. */
+  readonly dropped: number;
+  /** The sum of `dropped` over this subscription's warnings, this one included. */
+  readonly totalDropped: number;
+  /** `dropped`, by reason. */
+  readonly droppedBy: DropCounts;
+  /** All of the above in a line for a log. */
+  readonly message: string;
+}
+
+/**
+ * What sent a batch on its way. Later versions may add triggers.
+ *
+ * - `bytes`, `items`, `age`: it reached that limit.
+ * - `flush`: `flushOn` emitted.
+ * - `budget`: its limit fell, or its room was needed.
+ * - `pressure`: its budget came under memory pressure.
+ * - `end`: the stream ended.
+ */
+export type FlushTrigger = 'bytes' | 'items' | 'age' | 'flush' | 'budget' | 'pressure' | 'end';
+
+/** How items left an operator. Later versions may add outcomes. */
+export type FlushOutcome = 'processed' | DropReason;
+
+/** A batch that has settled. */
+export interface Flush {
+  readonly itemCount: number;
+  /** Its size as `maxBytes` counts it, framing included. */
+  readonly bytes: number;
+  readonly trigger: FlushTrigger;
+  /** From its first item until it was handed on. */
+  readonly ageMs: number;
+  /** From being handed on until it settled, retries included. A buffer's batches take 0. */
+  readonly latencyMs: number;
+  /** 0 if it was never handed on. */
+  readonly attempts: number;
+  /** After a partial retry, the outcome of the items that were left. */
+  readonly outcome: FlushOutcome;
+}
+
+export const noDrops = (): Record<DropReason, number> => ({
+  overload: 0,
+  oversize: 0,
+  failed: 0,
+  cancelled: 0,
+  unconfirmed: 0,
+});

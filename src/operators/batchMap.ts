@@ -1,0 +1,73 @@
+import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
+import { check, checkOptions, oneOf, type Uninferred } from '../base/options';
+import { batchRules, type BatchOptions } from '../batching/options';
+import {
+  batchwise,
+  deliveryRules,
+  waitingRules,
+  type DeliveryOptions,
+  type WaitingOptions,
+  type WriteContext,
+} from '../delivery/options';
+import { pushing } from '../delivery/PushDelivery';
+
+/**
+ * The defaults are `maxBytes` 1 MiB, `maxItems` 10,000 and `maxAgeMs` 50; `maxQueuedItems` and
+ * `maxWaitingItems` 1,000,000; and a private budget of 32 MiB or more.
+ */
+export interface BatchMapOptions<T> extends BatchOptions<T>, DeliveryOptions<T>, WaitingOptions {
+  /**
+   * When an item finds no room in time: `'drop'` it and carry on, or drop it and end with an
+   * `'error'`. There is no default, since a pushed source cannot be slowed and something must give.
+   */
+  readonly whenOverloaded: 'drop' | 'error';
+}
+
+/**
+ * Collects items into batches and calls `write` for each, in bounded memory: an item counts
+ * against the budget from its arrival until its write settles.
+ *
+ * ```text
+ * source    -ab--c-d-e-----|     maxAgeMs 2; a write takes 8
+ * writes    ---x-------y-------  x = [a, b]  y = [c, d, e], which fills while x is written
+ * ```
+ *
+ * - **Emits** what the writes emit. They start in order, `concurrency` at a time.
+ * - **Holds** open, queued and waiting items, and batches being written or retried.
+ * - **Drops** a new item that finds no room within `waitMs`, never an admitted one; an oversize
+ *   item if `whenOversize` says so; and a batch whose last attempt fails.
+ * - **Completes** after the source, when all that it holds is written or `graceMs` is over.
+ * - **Errors** at once if a write fails for good or a callback throws; with the source, or by
+ *   `whenOverloaded` or `whenOversize`, after writing what it holds.
+ * - **On unsubscribe** it aborts running writes, and drops all that it holds.
+ *
+ * @example
+ * ```ts
+ * import { Subject } from 'rxjs';
+ * import { batchMap } from 'rxjs-batching';
+ *
+ * const lines$ = new Subject<string>();
+ * lines$
+ *   .pipe(
+ *     batchMap((lines, { signal }) => fetch('/logs', { method: 'POST', body: lines.join('\n'), signal }), {
+ *       maxBytes: 500_000,
+ *       itemOverheadBytes: 1,
+ *       whenOverloaded: 'drop',
+ *     }),
+ *   )
+ *   .subscribe();
+ * ```
+ *
+ * @see {@link batchMapFrom}, which loses nothing to overload
+ */
+export function batchMap<T, O extends ObservableInput<unknown>>(
+  write: (items: T[], context: WriteContext) => O,
+  options: BatchMapOptions<Uninferred<T>>,
+): OperatorFunction<T, ObservedValueOf<O>> {
+  const name = 'batchMap';
+  const whenOverloaded = oneOf('drop', 'error');
+  const rules = { whenOverloaded, ...batchRules(), ...deliveryRules(), ...waitingRules() };
+  const checked = checkOptions(name, options, rules);
+  check(name, 'whenOverloaded', checked.whenOverloaded, whenOverloaded);
+  return pushing(batchwise<T>(name, write, checked));
+}

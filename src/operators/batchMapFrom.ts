@@ -1,0 +1,76 @@
+import { Observable, type ObservableInput, type ObservedValueOf } from 'rxjs';
+import {
+  anObservableInput,
+  check,
+  checkOptions,
+  type Rule,
+  type Uninferred,
+} from '../base/options';
+import { batchRules, type BatchOptions } from '../batching/options';
+import {
+  batchwise,
+  deliveryRules,
+  type DeliveryOptions,
+  type WriteContext,
+} from '../delivery/options';
+import { isAbortSignal, PullDelivery } from '../delivery/PullDelivery';
+import { aPullSource, type PullSource } from '../delivery/Reader';
+
+/** The defaults are those of `batchMap`. */
+export interface BatchMapFromOptions<T> extends BatchOptions<T>, DeliveryOptions<T> {
+  /** An abort, or a first value, ends pulling as if the source had completed. */
+  readonly stopOn?: AbortSignal | ObservableInput<unknown> | undefined;
+}
+
+/**
+ * Pulls items from a source, collects them into batches and calls `write` for each. It reads only
+ * while there is room, so a slow writer slows the source and nothing is lost to overload.
+ *
+ * ```text
+ * reads     (abcd)--(ef)----|          maxItems 2; a write takes 8
+ * writes    x-------y-------z-------|  x = [a, b]  y = [c, d]  z = [e, f]
+ * ```
+ *
+ * - **Emits** what the writes emit. They start in order, `concurrency` at a time.
+ * - **Holds** at most `concurrency + 1` batches and one item; with `key`, what the budget allows.
+ * - **Drops** an oversize item if `whenOversize` says so, and a batch whose last attempt fails.
+ * - **Completes** after the source or `stopOn`, when all that it holds is written or `graceMs` is over.
+ * - **Errors** at once if a write fails for good or a callback throws; with the source, after
+ *   writing what it holds.
+ * - **On unsubscribe** it aborts running writes, and drops all that it holds. On every ending it
+ *   releases the source at once; what a pending read still yields is dropped as `cancelled`.
+ *
+ * @param source An iterable, an async iterable such as a Node stream, or a web `ReadableStream`;
+ * or a function that makes one for each subscription, and whose signal aborts when pulling ends.
+ *
+ * @example
+ * ```ts
+ * import { lastValueFrom } from 'rxjs';
+ * import { batchMapFrom } from 'rxjs-batching';
+ *
+ * const copy = (rows: AsyncIterable<object>, insert: (rows: object[]) => Promise<void>) =>
+ *   lastValueFrom(batchMapFrom(rows, insert, { concurrency: 4 }), { defaultValue: undefined });
+ * ```
+ *
+ * @see {@link batchMap}, for an Observable source
+ */
+export function batchMapFrom<T, O extends ObservableInput<unknown>>(
+  source: PullSource<T>,
+  write: (items: Uninferred<T>[], context: WriteContext) => O,
+  options?: BatchMapFromOptions<Uninferred<T>>,
+): Observable<ObservedValueOf<O>> {
+  const name = 'batchMapFrom';
+  check(name, 'source', source, aPullSource);
+  const aStop: Rule = [
+    'an AbortSignal, ' + anObservableInput[0],
+    (value) => isAbortSignal(value) || anObservableInput[1](value),
+  ];
+  const checked = checkOptions(name, options, {
+    stopOn: aStop,
+    ...batchRules(),
+    ...deliveryRules(),
+  });
+  const settings = batchwise<T>(name, write, checked);
+  const pull = { source, stopOn: checked.stopOn, scheduler: checked.scheduler };
+  return new Observable((out) => new PullDelivery(out, settings, pull).start());
+}

@@ -1,0 +1,59 @@
+import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
+import { checkOptions, type Uninferred } from '../base/options';
+import { operatorRules } from '../batching/options';
+import {
+  deliveryRules,
+  itemwise,
+  waitingRules,
+  type DeliveryOptions,
+  type WaitingOptions,
+  type WriteContext,
+} from '../delivery/options';
+import { pushing } from '../delivery/PushDelivery';
+
+/** `maxQueuedItems` and `maxWaitingItems` default to 1,000, and there is no default budget. */
+export interface WaitThenDropOptions<T> extends DeliveryOptions<T>, WaitingOptions {}
+
+/**
+ * Calls `write` for each item, like `concatMap` with a bounded queue. An item that finds the queue
+ * full waits for up to `waitMs` (default 50), and is then dropped and reported.
+ *
+ * ```text
+ * source    -abc---------|     a write takes 4; maxQueuedItems 1, waitMs 1
+ * result    -----a---b---|     b is queued; c waits and is dropped at 4
+ * ```
+ *
+ * - **Emits** what the writes emit. They start in order, `concurrency` at a time.
+ * - **Holds** the queue, the waiting room and the items being written or retried.
+ * - **Drops** the new item when its wait is over or the waiting room is full, never an admitted
+ *   one; and an item whose last attempt fails.
+ * - **Completes** after the source, when all that it holds is written or `graceMs` is over.
+ * - **Errors** at once if a write fails for good or a callback throws; with the source, after
+ *   writing what it holds.
+ * - **On unsubscribe** it aborts running writes, and drops all that it holds.
+ *
+ * @example
+ * ```ts
+ * import { Subject } from 'rxjs';
+ * import { waitThenDrop } from 'rxjs-batching';
+ *
+ * const lines$ = new Subject<string>();
+ * lines$
+ *   .pipe(
+ *     waitThenDrop((body, { signal }) => fetch('/log', { method: 'POST', body, signal }), {
+ *       maxQueuedItems: 100,
+ *     }),
+ *   )
+ *   .subscribe();
+ * ```
+ *
+ * @see {@link batchMap}, which does the same for batches
+ */
+export function waitThenDrop<T, O extends ObservableInput<unknown>>(
+  write: (item: T, context: WriteContext) => O,
+  options?: WaitThenDropOptions<Uninferred<T>>,
+): OperatorFunction<T, ObservedValueOf<O>> {
+  const name = 'waitThenDrop';
+  const rules = { ...deliveryRules(), ...waitingRules(), ...operatorRules() };
+  return pushing(itemwise<T>(name, write, checkOptions(name, options, rules)));
+}
