@@ -1,13 +1,15 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-let borrowed: (() => void) | undefined;
+type Collector = (options?: { type: 'minor' }) => void;
+
+let borrowed: Collector | undefined;
 
 /** V8 gives `gc` only to contexts made while its flag is set, so none of the program's gets it. */
-function borrowCollector(): () => void {
+function borrowCollector(): Collector {
   setFlagsFromString('--expose-gc');
   try {
-    return runInNewContext('gc') as () => void;
+    return runInNewContext('gc') as Collector;
   } finally {
     setFlagsFromString('--no-expose-gc');
   }
@@ -16,7 +18,10 @@ function borrowCollector(): () => void {
 /** Runs a full collection, whether or not Node was started with `--expose-gc`. */
 export function collectGarbage(): void {
   try {
-    (globalThis.gc ?? (borrowed ??= borrowCollector()))();
+    const collect: Collector = globalThis.gc ?? (borrowed ??= borrowCollector());
+    collect();
+    // Dead Buffers are reported as in use until the next collection, and a minor one costs little.
+    collect({ type: 'minor' });
   } catch {
     // A runtime that freezes V8's flags is left to collect when it sees fit.
   }

@@ -69,4 +69,13 @@ describe('collectGarbage', () => {
     expect(garbage.deref()).toBeUndefined();
     expect(runInNewContext('typeof gc')).toBe(gcBefore);
   });
+
+  it('leaves no dead Buffer counted as in use', () => {
+    const buffers = [Buffer.alloc(2 ** 26)];
+    collectGarbage();
+    const before = process.memoryUsage().external;
+    buffers.pop();
+    collectGarbage();
+    expect(before - process.memoryUsage().external).toBeGreaterThan(2 ** 25);
+  });
 });
