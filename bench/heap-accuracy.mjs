@@ -39,6 +39,7 @@ const otherShapes = {
   'rows of repeated short strings': (i) =>
     parsed({ id: i, level: 'info', region: 'eu', os: 'ios' }),
   'rows that share a 1 KB string': (id) => ({ id, text: sharedText }),
+  'short strings with a late wide character': (i) => parsed(`${filler(28, i)} 日本`),
   'objects of 200 keys': (i) => parsed(Object.fromEntries(range(200, (at) => [`k${at}`, i]))),
   'objects with keys of their own': (i) => parsed({ [`user-${i}`]: 1, [`order-${i}`]: 2 }),
   'arrays of 3 grown by push': (i) => [i, i, i].reduce((list, n) => (list.push(n), list), []),

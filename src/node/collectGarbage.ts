@@ -1,15 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-type Collector = (options?: { type: 'minor' }) => void;
-
-let borrowed: Collector | undefined;
+let borrowed: NodeJS.GCFunction | undefined;
 
 /** V8 gives `gc` only to contexts made while its flag is set, so none of the program's gets it. */
-function borrowCollector(): Collector {
+function borrowCollector(): NodeJS.GCFunction {
   setFlagsFromString('--expose-gc');
   try {
-    return runInNewContext('gc') as Collector;
+    return runInNewContext('gc') as NodeJS.GCFunction;
   } finally {
     setFlagsFromString('--no-expose-gc');
   }
@@ -18,7 +16,7 @@ function borrowCollector(): Collector {
 /** Runs a full collection, whether or not Node was started with `--expose-gc`. */
 export function collectGarbage(): void {
   try {
-    const collect: Collector = globalThis.gc ?? (borrowed ??= borrowCollector());
+    const collect = globalThis.gc ?? (borrowed ??= borrowCollector());
     collect();
     // Dead Buffers are reported as in use until the next collection, and a minor one costs little.
     collect({ type: 'minor' });

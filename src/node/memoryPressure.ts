@@ -22,17 +22,17 @@ import { memoryReader, usedShare, type MemoryReading } from './memoryReading';
 
 /** Options of {@link memoryPressure}. */
 export interface MemoryPressureOptions {
-  /** Pressure turns on at or over this share of the limit. Default 0.85. */
+  /** Pressure turns on at or over this share of the limit. Default: 0.85. */
   readonly activateAt?: number | undefined;
-  /** Pressure turns off under this share, which is at most `activateAt`. Default 0.75. */
+  /** Pressure turns off under this share, which is at most `activateAt`. Default: 0.75. */
   readonly resumeAt?: number | undefined;
-  /** The time between readings. Default 100. */
+  /** The time between readings. Default: 100. */
   readonly refreshMs?: number | undefined;
-  /** Force garbage collections while pressure is on, as a paused process runs none. Default true. */
+  /** Force garbage collections while pressure is on, as a paused process runs none. Default: true. */
   readonly forceCollection?: boolean | undefined;
   /** Takes a reading. By default, of the heap or the whole process, whichever is fuller. */
   readonly read?: (() => MemoryReading) | undefined;
-  /** The source of time. Default `asyncScheduler`. */
+  /** The source of time. Default: `asyncScheduler`. */
   readonly scheduler?: SchedulerLike | undefined;
 }
 

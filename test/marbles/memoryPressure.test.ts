@@ -1,7 +1,8 @@
-import { asyncScheduler, take } from 'rxjs';
+import { asyncScheduler, of, take } from 'rxjs';
 import { marbles } from 'rxjs-marbles/jest';
+import { batchMapFrom, budgetedBuffer } from '../../src';
+import { memoryPressure, processMemoryBudget } from '../../src/node';
 import { collectGarbage } from '../../src/node/collectGarbage';
-import { memoryPressure } from '../../src/node/memoryPressure';
 
 jest.mock('../../src/node/collectGarbage');
 
@@ -178,6 +179,37 @@ describe('the collections that memoryPressure forces', () => {
       m.expect(memoryPressure({ read }), '^ 5s !').toBeObservable('f 2099ms t 99ms f', states);
       m.flush();
       expect(collectedAt).toEqual([]);
+    }),
+  );
+});
+
+describe('processMemoryBudget', () => {
+  it(
+    'sends open batches when pressure turns on, and reads memory only while it has members',
+    marbles((m) => {
+      const { read, readAt } = memory({ 0: 10, 5: 90 });
+      const budget = processMemoryBudget({ read, refreshMs: 2, forceCollection: false });
+      const source = m.hot('  ---ab----|');
+      const subscription = '  --^------!';
+      const expected = '      ------x--|';
+      const batches = source.pipe(budgetedBuffer(budget));
+      m.expect(batches, '--^').toBeObservable(expected, { x: ['a', 'b'] });
+      m.expect(source).toHaveSubscriptions(subscription);
+      m.flush();
+      expect(readAt).toEqual([2, 4, 6, 8]);
+    }),
+  );
+
+  it(
+    'pulls nothing until the reading that ends the pressure',
+    marbles((m) => {
+      const { read } = memory({ 0: 90, 150: 80, 250: 70 });
+      const budget = processMemoryBudget({ read });
+      const job = batchMapFrom(['a', 'b'], (items) => of(items), {
+        budget,
+        scheduler: asyncScheduler,
+      });
+      m.expect(job).toBeObservable('300ms (x|)', { x: ['a', 'b'] });
     }),
   );
 });

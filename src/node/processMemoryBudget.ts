@@ -1,0 +1,56 @@
+import { checkOptions, type Rules } from '../base/options';
+import { budgetRules, MemoryBudget, type MemoryBudgetOptions } from '../budget/MemoryBudget';
+import { memoryLimit } from './memoryLimit';
+import {
+  aShare,
+  monitorPressure,
+  pressureRules,
+  type MemoryPressureOptions,
+} from './memoryPressure';
+
+/** Options of {@link processMemoryBudget}: those of the monitor, and of the budget that it feeds. */
+export interface ProcessMemoryBudgetOptions
+  extends MemoryPressureOptions, Omit<MemoryBudgetOptions, 'bytes' | 'pressure'> {
+  /** The budget's share of `memoryLimit()`. Default: 0.2. */
+  readonly ratio?: number | undefined;
+}
+
+/**
+ * A {@link MemoryBudget} sized for this process, which pauses its pull sources when memory runs
+ * short for any reason. Make one and share it: each call takes `ratio` of the limit anew.
+ *
+ * @example
+ * ```ts
+ * import { batchMapFrom } from 'rxjs-batching';
+ * import { processMemoryBudget } from 'rxjs-batching/node';
+ *
+ * const budget = processMemoryBudget();
+ * const copy = (rows: AsyncIterable<object>, save: (rows: object[]) => Promise<void>) =>
+ *   batchMapFrom(rows, save, { budget });
+ * ```
+ */
+export function processMemoryBudget(options?: ProcessMemoryBudgetOptions): MemoryBudget {
+  const caller = 'processMemoryBudget';
+  const rules: Rules<ProcessMemoryBudgetOptions> = {
+    ratio: aShare,
+    waitingBytes: budgetRules.waitingBytes,
+    maxStreamBytes: budgetRules.maxStreamBytes,
+    yieldEveryBytes: budgetRules.yieldEveryBytes,
+    ...pressureRules,
+  };
+  const {
+    ratio = 0.2,
+    waitingBytes,
+    maxStreamBytes,
+    yieldEveryBytes,
+    ...monitor
+  } = checkOptions(caller, options, rules);
+
+  return new MemoryBudget({
+    bytes: Math.ceil(ratio * memoryLimit()),
+    pressure: monitorPressure(caller, monitor),
+    waitingBytes,
+    maxStreamBytes,
+    yieldEveryBytes,
+  });
+}
