@@ -1,0 +1,50 @@
+/**
+ * Runs the built package in real processes, one scenario after another.
+ *
+ *   npm run soak                     all of them
+ *   npm run soak -- rows-16 exit     those named
+ *
+ * The exit code is 1 if a scenario misses a target, dies or passes its time limit.
+ */
+import { spawnSync } from 'node:child_process';
+import { cpus } from 'node:os';
+import { fileURLToPath } from 'node:url';
+
+const NODE_FLAGS = ['--max-old-space-size=256'];
+const TIME_LIMIT_MS = 120_000;
+
+/** Each scenario's arguments to Node. */
+const scenarios = {
+  'rows-1': ['rows.mjs', '1'],
+  'rows-16': ['rows.mjs', '16'],
+  'pressure-strings': ['pressure.mjs', 'strings'],
+  'pressure-objects': ['pressure.mjs', 'objects'],
+  'pressure-buffers': ['pressure.mjs', 'buffers'],
+  exit: ['exit.mjs'],
+  overload: ['--expose-gc', 'overload.mjs'],
+  'always-ready': ['always-ready.mjs'],
+  'demo-faults': ['demo-faults.mjs'],
+};
+
+function passes(name) {
+  console.log(`\n${name}`);
+  const { status, signal, error } = spawnSync(
+    process.execPath,
+    [...NODE_FLAGS, ...scenarios[name]],
+    { cwd: fileURLToPath(new URL('.', import.meta.url)), stdio: 'inherit', timeout: TIME_LIMIT_MS },
+  );
+  if (status !== 0) console.log(`  MISS  ended with ${error?.code ?? signal ?? `code ${status}`}`);
+  return status === 0;
+}
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !Object.hasOwn(scenarios, name));
+if (unknown !== undefined) {
+  console.error(`Unknown scenario '${unknown}'; there are ${Object.keys(scenarios).join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
+const missed = (asked.length ? asked : Object.keys(scenarios)).filter((name) => !passes(name));
+console.log(missed.length ? `\nMissed: ${missed.join(', ')}` : '\nEvery target was met.');
+process.exitCode = missed.length ? 1 : 0;
