@@ -8,7 +8,7 @@ type Task = () => void;
  * then enters the loop, or leaves it a note if it is already running. So user code always meets a
  * consistent state, and nothing it does in return can grow the stack.
  *
- * In order of precedence the loop runs calls, steps, signals and the feed.
+ * In order of precedence the loop runs calls, steps and signals, and last `onIdle`.
  */
 export abstract class DrainLoop {
   /** Whether the loop is on the stack. */
@@ -26,8 +26,8 @@ export abstract class DrainLoop {
   /** Takes what a call threw. */
   protected abstract raise(error: unknown): void;
 
-  /** Fetches more input, when nothing else is left to do. */
-  protected feed?(): void;
+  /** Does what has to wait until nothing else is left to do. */
+  protected abstract onIdle(): void;
 
   /** Has user code called as soon as the change under way is complete. */
   call(task: Task): void {
@@ -63,7 +63,7 @@ export abstract class DrainLoop {
         const signal = this.#signals.shift();
         this.stale = !!signal;
         if (signal) signal();
-        else this.feed?.();
+        else this.onIdle();
       }
     } finally {
       this.busy = false;

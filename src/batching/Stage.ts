@@ -173,12 +173,14 @@ export abstract class Stage<T, R> extends DrainLoop {
     this.call(() => this.#inlet.unsubscribe());
     this.onClose(failure?.error);
     this.#warnings?.flush();
-    // As a signal, this comes after every report, and after items that were pushed meanwhile.
-    this.signal(() => {
-      if (phase === 'unsubscribed') return;
-      if (this.failure) this.subscriber.error(this.failure.error);
-      else this.subscriber.complete();
-    });
+  }
+
+  /** The subscriber hears of the end last: after every report, and every item pushed meanwhile. */
+  protected onIdle(): void {
+    const { failure, subscriber } = this;
+    if (this.phase !== 'closed' || subscriber.closed) return;
+    if (failure) subscriber.error(failure.error);
+    else subscriber.complete();
   }
 
   protected raise(error: unknown): void {

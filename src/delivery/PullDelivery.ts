@@ -68,7 +68,12 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     }
   }
 
-  protected override feed(): void {
+  protected override onIdle(): void {
+    if (this.phase === 'open') this.#pullWhileRoom();
+    else super.onIdle();
+  }
+
+  #pullWhileRoom(): void {
     const { fuel } = this.pool;
     while (this.#ready && !this.stale && this.phase === 'open' && this.#hasRoom()) {
       if (fuel.leftBytes <= 0) return fuel.stall(this);
@@ -164,7 +169,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     this.busy = true;
     try {
       this.#receive(result);
-      this.feed();
+      this.#pullWhileRoom();
     } catch (error) {
       this.end({ error });
     }

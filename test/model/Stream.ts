@@ -1,0 +1,275 @@
+import assert from 'node:assert/strict';
+import { BehaviorSubject, Observable, Subject, Subscription, tap } from 'rxjs';
+import {
+  batchMap,
+  batchMapFrom,
+  BatchMetrics,
+  budgetedBuffer,
+  bufferTimeOrSize,
+  RetryableError,
+  waitThenDrop,
+} from '../../src';
+
+const only = (from, names) =>
+  Object.fromEntries(names.split(' ').map((name) => [name, from[name]]));
+export const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+
+/** One operator under test, with a record, kept from outside, of what became of each item. */
+export class Stream {
+  metrics = new BatchMetrics();
+  source = new Subject();
+  flush = new Subject();
+  stop = new Subject();
+  pause = new BehaviorSubject(false);
+  subscription = new Subscription();
+  state = 'unstarted';
+  arrived = 0;
+  processed = 0;
+  dropped = 0;
+  warned = 0;
+  held = new Set();
+  running = [];
+  /** The newest item of each lane that has been handed on. */
+  newest = new Map();
+  attempts = 0;
+  pendingRead;
+
+  constructor(world, spec) {
+    this.world = world;
+    this.spec = spec;
+    this.pulls = spec.kind.startsWith('pull');
+    this.isBuffer = /buffer/i.test(spec.kind);
+    this.keyed = spec.keyed && !this.isBuffer;
+    this.unread = [...spec.items];
+  }
+
+  start() {
+    if (this.state !== 'unstarted') return;
+    this.state = 'live';
+    const end = () => {
+      this.state = 'ended';
+      assert.equal(this.metrics.snapshot().heldItems, 0, 'it ended while holding items');
+    };
+    const watched = this.build().pipe(
+      tap({
+        next: (value) => {
+          if (this.isBuffer) this.emitted(value);
+          this.world.hook('next');
+        },
+      }),
+    );
+    // As an observer that is a Subscription, so that it can leave during a synchronous start.
+    const error = this.world.guard((cause) => (this.world.expectError(cause), end()));
+    const observer = { next() {}, error, complete: this.world.guard(end) };
+    watched.subscribe(Object.assign(this.subscription, observer));
+  }
+
+  unsubscribe() {
+    if (this.state !== 'live') return;
+    this.state = 'left';
+    this.subscription.unsubscribe();
+  }
+
+  push(spec) {
+    if (this.source.observed) this.source.next(this.arrive(spec));
+  }
+
+  arrive({ size, key }) {
+    const { now } = this.world;
+    const item = { id: this.arrived++, size, key: this.keyed ? key : 0, at: now, tries: 0 };
+    this.held.add(item);
+    return item;
+  }
+
+  build() {
+    const { spec, world } = this;
+    const common = {
+      metrics: this.metrics,
+      scheduler: world.scheduler,
+      warnEveryMs: 25,
+      sizeOf: world.guard((item) => {
+        assert.ok(!item.measured, 'an item was measured twice');
+        item.measured = true;
+        world.hook('sizeOf');
+        return item.size;
+      }),
+      onDrop: world.guard((drop) => this.onDrop(drop)),
+      onWarning: world.guard(({ dropped, totalDropped }) =>
+        assert.equal((this.warned += dropped), totalDropped),
+      ),
+    };
+    const batch = {
+      ...only(spec, 'maxBytes maxItems maxAgeMs itemOverheadBytes batchOverheadBytes whenOversize'),
+      flushOn: this.flush,
+    };
+    const waiting = only(spec, 'waitMs maxWaitingItems');
+    const delivery = {
+      ...common,
+      ...only(spec, 'concurrency maxQueuedItems whenFailed timeoutMs graceMs'),
+      budget: world.budget,
+      pauseWhen: this.pause,
+      retry: { count: spec.retryCount, delayMs: 5, jitter: 0 },
+      key: this.keyed ? (item) => (world.hook('key'), item.key) : undefined,
+    };
+    const write = world.guard((items, context) => this.write(items, context));
+    const { whenOverloaded } = spec;
+
+    switch (spec.kind) {
+      case 'buffer':
+        return this.source.pipe(bufferTimeOrSize({ ...common, ...batch }));
+      case 'pooledBuffer':
+        return this.source.pipe(budgetedBuffer(world.budget, { ...common, ...batch }));
+      case 'waitThenDrop':
+        return this.source.pipe(
+          waitThenDrop((item, context) => write([item], context), { ...delivery, ...waiting }),
+        );
+      case 'batchMap':
+        return this.source.pipe(
+          batchMap(write, { ...delivery, ...waiting, ...batch, whenOverloaded }),
+        );
+      default:
+        return batchMapFrom(this.iterable(), write, { ...delivery, ...batch, stopOn: this.stop });
+    }
+  }
+
+  iterable() {
+    const read = () =>
+      this.unread.length ? { value: this.arrive(this.unread.shift()) } : { done: true };
+    const next = this.world.guard(() => {
+      assert.ok(!this.world.budget.snapshot().underPressure, 'it pulled under pressure');
+      assert.ok(!this.pendingRead && !this.released, 'it read out of turn');
+      if (this.spec.kind === 'pull') return read();
+      return new Promise((resolve) => {
+        this.pendingRead = () => {
+          this.pendingRead = undefined;
+          resolve(read());
+        };
+      });
+    });
+    const iterator = { next, return: () => ({ done: (this.released = true) }) };
+    return { [this.spec.kind === 'pull' ? Symbol.iterator : Symbol.asyncIterator]: () => iterator };
+  }
+
+  /** Checks a batch that is handed on for the first time. */
+  checkBatch(items) {
+    const { spec } = this;
+    const [{ key }] = items;
+    for (const item of items) {
+      assert.ok(this.held.has(item), 'an item was handed on after it had left');
+      assert.equal(item.key, key, 'a batch mixed keys');
+      assert.ok(item.id > (this.newest.get(key) ?? -1), 'an item overtook another');
+      this.newest.set(key, item.id);
+    }
+    if (spec.kind === 'waitThenDrop') return;
+    const bytes =
+      sum(items.map(({ size }) => size + spec.itemOverheadBytes)) + spec.batchOverheadBytes;
+    const alone = items.length === 1 && spec.whenOversize === 'alone';
+    assert.ok(items.length <= spec.maxItems, 'a batch passed maxItems');
+    assert.ok(bytes <= spec.maxBytes || alone, 'a batch passed maxBytes');
+  }
+
+  emitted(items) {
+    this.checkBatch(items);
+    assert.ok(this.world.now - items[0].at <= this.spec.maxAgeMs, 'a batch passed maxAgeMs');
+    this.accept(items);
+  }
+
+  accept(items) {
+    for (const item of items) if (this.held.delete(item)) this.processed++;
+  }
+
+  write(items, { attempt, batchId, signal }) {
+    const { spec, world } = this;
+    assert.ok(this.state === 'live' && !this.pause.value, 'a write started when none may');
+    assert.ok(this.running.length < spec.concurrency, 'concurrency was passed');
+    assert.ok(attempt <= spec.retryCount + 1, 'too many retries');
+    if (attempt === 1) this.checkBatch(items);
+    const [first] = items;
+    if (attempt > 1) assert.equal(batchId === first.batchId, items.length === first.company);
+    if (this.keyed || spec.concurrency === 1) {
+      const overtaken = [...this.held].some(({ key, id }) => key === first.key && id < first.id);
+      assert.ok(!overtaken, 'a write started before an older one of its lane had settled');
+    }
+    for (const item of items) {
+      assert.equal(++item.tries, attempt);
+      Object.assign(item, { batchId, company: items.length, write: undefined });
+    }
+    const write = { items, signal, accepted: [] };
+    signal.addEventListener('abort', () => {
+      // A callback can answer a write that was given up just before, and has yet to be told.
+      for (const item of write.accepted) this.held.add(item);
+      this.processed -= write.accepted.length;
+      world.hook('abort');
+    });
+    world.hook('write');
+
+    const atOnce = world.healed ? 'ok' : spec.atOnce[this.attempts++ % spec.atOnce.length];
+    return new Observable((subscriber) => {
+      write.subscriber = subscriber;
+      this.running.push(write);
+      subscriber.add(() => (this.running = this.running.filter((other) => other !== write)));
+      if (atOnce) this.settle(write, atOnce);
+    });
+  }
+
+  settle(write, outcome) {
+    const { items, signal, subscriber } = write;
+    if (signal.aborted) return;
+    if (outcome === 'emit') {
+      for (const item of items) item.write = write;
+      return subscriber.next('progress');
+    }
+    this.running = this.running.filter((other) => other !== write);
+    const indexes = outcome === 'partial' ? [...items.keys()].filter((at) => at % 2) : undefined;
+    if (outcome === 'ok' || indexes) {
+      write.accepted = items.filter((_, at) => !indexes?.includes(at));
+      this.accept(write.accepted);
+    }
+    if (outcome === 'ok') return subscriber.complete();
+    const afterMs = outcome === 'later' ? 12 : undefined;
+    subscriber.error(
+      outcome === 'fatal'
+        ? new Error('planned')
+        : new RetryableError('planned', { afterMs, indexes }),
+    );
+  }
+
+  onDrop({ items, reason }) {
+    const { spec, world } = this;
+    assert.ok(items.length > 0, 'an empty drop');
+    for (const item of items) {
+      assert.ok(this.held.delete(item), 'an item left twice');
+      assert.equal(item.tries > 0, reason === 'failed' || reason === 'unconfirmed', reason);
+      if (reason === 'overload') {
+        assert.ok(!this.pulls && !this.isBuffer, 'overload where there can be none');
+        assert.ok([0, spec.waitMs].includes(world.now - item.at), 'an untimely overload');
+      }
+    }
+    this.dropped += items.length;
+    world.hook('onDrop');
+  }
+
+  /** Holds the operator's own books against the record. */
+  check() {
+    // A write that had emitted when the subscriber left has succeeded.
+    if (this.state === 'left')
+      this.accept([...this.held].filter((item) => item.write?.signal.aborted));
+    const books = this.metrics.snapshot();
+    assert.equal(books.submitted, this.arrived, 'submitted');
+    assert.equal(books.processed, this.processed, 'processed');
+    assert.equal(books.dropped, this.dropped, 'dropped');
+    assert.equal(books.heldItems, this.held.size, 'heldItems');
+    this.sizes = [...this.held].map(({ size }) => size);
+    assert.equal(books.heldBytes, sum(this.sizes), 'heldBytes');
+    if (this.state !== 'live') {
+      assert.equal(this.held.size + this.running.length, 0, 'something outlived the stream');
+      if (this.state === 'ended') assert.equal(this.warned, this.dropped);
+    } else if (!this.isBuffer && !this.pulls) {
+      const { maxQueuedItems, maxWaitingItems } = this.spec;
+      const unsent = [...this.held].filter((item) => !item.tries).length;
+      // One may be admitted to start at once, just as a callback pauses the stream.
+      const allowed = maxQueuedItems + maxWaitingItems + Number(this.wasPausedWithin ?? false);
+      assert.ok(unsent <= allowed, 'an item limit was passed');
+    }
+  }
+}

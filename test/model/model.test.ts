@@ -1,0 +1,13 @@
+import fc from 'fast-check';
+import { schedules } from './schedules';
+import { play } from './World';
+
+test.each([1, 2, 3])(
+  'ledger, limits, order and pool hold at every step of 1,000 random schedules (seed %i)',
+  async (seed) => {
+    await expect(
+      fc.assert(fc.asyncProperty(schedules, play), { seed, numRuns: 1000 }),
+    ).resolves.toBeUndefined();
+  },
+  300_000,
+);
