@@ -1,0 +1,67 @@
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { fromEvent, lastValueFrom, merge, reduce } from 'rxjs';
+import { batchMapFrom, heapBytes } from 'rxjs-batching';
+import { processMemoryBudget } from 'rxjs-batching/node';
+import { joinGroup } from './group.js';
+
+const consumer = `${hostname()}-${process.pid}`;
+
+/** The write. A file gets its name only once it is whole, so a crash leaves no half batch. */
+async function archive(entries, folder, batchId) {
+  const file = join(folder, encodeURIComponent(`${consumer}-${batchId}`));
+  const lines = entries.map((entry) => JSON.stringify(entry) + '\n');
+  await writeFile(`${file}.partial`, lines.join(''), { flush: true });
+  await rename(`${file}.partial`, `${file}.ndjson`);
+}
+
+const consume = (group, folder) =>
+  batchMapFrom(
+    group.entries,
+    async (entries, { batchId }) => {
+      await archive(entries, folder, batchId);
+      // Only now: if this process dies any earlier, the entries stay pending for another.
+      await group.acknowledge(entries);
+      return entries.length;
+    },
+    {
+      budget: processMemoryBudget(),
+      sizeOf: heapBytes,
+      concurrency: 2,
+      stopOn: merge(fromEvent(process, 'SIGINT'), fromEvent(process, 'SIGTERM')),
+      graceMs: 10_000,
+    },
+  ).pipe(reduce((total, entryCount) => total + entryCount, 0));
+
+async function main() {
+  const { url, stream, out, ...values } = parseArgs({
+    options: {
+      url: { type: 'string' },
+      stream: { type: 'string' },
+      out: { type: 'string' },
+      group: { type: 'string', default: 'archivers' },
+      'claim-after-ms': { type: 'string', default: '30000' },
+    },
+  }).values;
+  const claimAfterMs = Number(values['claim-after-ms']);
+  if (!url || !stream || !out || !Number.isInteger(claimAfterMs) || claimAfterMs < 1) {
+    throw new Error(
+      'Usage: node consume.js --url URL --stream KEY --out FOLDER [--group NAME] [--claim-after-ms N]',
+    );
+  }
+  await mkdir(out, { recursive: true });
+  const group = await joinGroup({ url, stream, group: values.group, consumer, claimAfterMs });
+  try {
+    console.log(`${consumer} is reading ${stream}`);
+    console.log(`${consumer} archived ${await lastValueFrom(consume(group, out))} entries`);
+  } finally {
+    group.disconnect();
+  }
+}
+
+await main().catch((error) => {
+  console.error(error.message || error.code);
+  process.exitCode = 1;
+});
