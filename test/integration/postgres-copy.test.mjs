@@ -1,0 +1,225 @@
+import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { installExample } from './support/install.mjs';
+import { startPostgres } from './support/postgres.mjs';
+import { peakMb, startNode, until, untilPrinted } from './support/processes.mjs';
+
+const HEAP_MB = 96;
+const example = installExample('postgres-copy');
+const pg = createRequire(join(example, 'copy.js'))('pg');
+let server;
+
+async function open(database) {
+  const client = new pg.Client(server.url(database)).on('error', () => {});
+  await client.connect();
+  return client;
+}
+
+async function sql(database, text, values) {
+  const client = await open(database);
+  return (await client.query(text, values).finally(() => client.end())).rows;
+}
+
+async function checksum(database, table) {
+  const [sums] = await sql(
+    database,
+    `select count(*)::int as rows, sum(octet_length(text))::float8 as bytes,
+            md5(string_agg(md5(text), '' order by md5(text))) as md5
+     from (select row(t.*)::text as text from public.${pg.escapeIdentifier(table)} t offset 0) rows`,
+  );
+  return sums;
+}
+
+function copy(t, ...args) {
+  const urls = ['--from', server.url('source'), '--to', server.url('target')];
+  return startNode(t, HEAP_MB, join(example, 'copy.js'), [...urls, ...args]);
+}
+
+/** The target has no primary key, so a row that is written twice shows in the checksum. */
+async function emptyTarget(schema = 'create table documents (id int8, body text)') {
+  await sql('postgres', 'drop database if exists target with (force)');
+  await sql('postgres', 'create database target');
+  await sql('target', schema);
+}
+
+let documents;
+async function assertCopied(run) {
+  assert.equal(await run.ended, 0, run.output);
+  assert.deepEqual(await checksum('target', 'documents'), documents);
+}
+
+const lockWaiters = async () =>
+  (await sql('target', 'select from pg_locks where not granted')).length;
+
+/** Starts a copy, and holds one of its writes in mid-statement until `gate` ends. */
+async function copyUpToGate(t) {
+  await emptyTarget();
+  await sql(
+    'target',
+    `create function gate() returns trigger language plpgsql
+       as 'begin perform pg_advisory_xact_lock_shared(1); return new; end';
+     create trigger gate before insert on documents
+       for each row when (new.id = 7 * 59830) execute function gate()`,
+  );
+  const gate = await open('target');
+  t.after(() => gate.end());
+  await gate.query('select pg_advisory_lock(1)');
+  const run = copy(t, 'documents');
+  await untilPrinted(run, 'slices for each reader');
+  await until('a write reaches the gate', async () => {
+    const { rowCount } = await gate.query(
+      `select from pg_locks where locktype = 'advisory' and not granted`,
+    );
+    return rowCount;
+  });
+  const [{ rows }] = await sql('target', 'select count(*)::int as rows from documents');
+  assert.ok(rows > 0 && rows < documents.rows, `${rows} rows is not mid-run`);
+  return { run, gate };
+}
+
+const slicesOf = ({ output }) => /each reader: (.*)/.exec(output)[1].split(', ').map(Number);
+const sum = (numbers) => numbers.reduce((a, b) => a + b);
+
+before(async () => {
+  server = await startPostgres();
+  await sql('postgres', 'create database source');
+  // Nearly all the bytes lie in the last hundredth of the keys, and some small rows among them.
+  await sql(
+    'source',
+    `create table documents (id int8 primary key, body text);
+     insert into documents
+     select 7 * n, rpad('', case when n <= 59700 or n % 3 = 0 then 100 + n % 400
+                                 else 2000000 - n % 7 * 1000 end, md5(n::text))
+     from generate_series(1, 60000) n`,
+  );
+  documents = await checksum('source', 'documents');
+  assert.ok(documents.bytes > 4 * HEAP_MB * 2 ** 20);
+});
+after(() => server?.remove());
+
+test('a skewed table of four times the heap is split evenly and copied exactly', async (t) => {
+  await emptyTarget();
+  const run = copy(t, 'documents');
+  await assertCopied(run);
+  const slices = slicesOf(run);
+  assert.equal(slices.length, 4);
+  assert.ok(Math.max(...slices) <= Math.ceil((1.05 * sum(slices)) / 4), `${slices}`);
+  t.diagnostic(
+    `${Math.round(documents.bytes / 1e6)} MB, slices ${slices}, peak RSS ${peakMb(run)} MB`,
+  );
+
+  await t.test('and a second run copies nothing', (t) => assertCopied(copy(t, 'documents')));
+});
+
+for (const [ending, signal] of [
+  ['restart', 'SIGINT'],
+  ['crash', 'SIGQUIT'],
+]) {
+  test(`the copy rides out a database ${ending} in mid-run`, async (t) => {
+    const { run } = await copyUpToGate(t);
+    await server.stop(signal);
+    await server.launch();
+    await assertCopied(run);
+    assert.match(run.output, /resuming/);
+  });
+}
+
+test('a write that loses only its own connection is retried without a new plan', async (t) => {
+  const { run, gate } = await copyUpToGate(t);
+  await gate.query(
+    `select pg_terminate_backend(pid, 10000) from pg_locks where locktype = 'advisory' and not granted`,
+  );
+  await gate.end();
+  await assertCopied(run);
+  assert.doesNotMatch(run.output, /resuming/);
+});
+
+test('after kill -9 a new run waits for the last write, then copies only the rest', async (t) => {
+  const { run: killed, gate } = await copyUpToGate(t);
+  assert.equal(await killed.stop('SIGKILL'), 'SIGKILL');
+  const resumed = copy(t, '--readers', '3', 'documents');
+  await until('the new run waits for the held write', async () => (await lockWaiters()) === 2);
+  await gate.end();
+  await assertCopied(resumed);
+  assert.ok(sum(slicesOf(resumed)) < sum(slicesOf(killed)));
+});
+
+test('a write moves rows and checkpoint together, once, and only under the latest claim', async (t) => {
+  const load = (file) => import(pathToFileURL(join(example, file)));
+  const { connect, describeTable } = await load('database.js');
+  const { claimTable, writeRows } = await load('target.js');
+  await emptyTarget('create table notes (id int check (id <> 3))');
+  const database = connect('target', server.url('target'), 1);
+  t.after(() => database.pool.end());
+  const table = await describeTable(database, 'notes');
+  const claim = await claimTable(table);
+  const write = (key) => writeRows(table, claim, { start: 1n }, [{ key, text: `(${key})` }]);
+
+  await write(2);
+  await write(2);
+  await assert.rejects(write(3), /violates check constraint/);
+  assert.equal((await claimTable(table)).copied, '{[1,2]}');
+  await assert.rejects(write(4), /Another run has taken over public.notes/);
+  assert.deepEqual(await sql('target', 'select id from notes'), [{ id: 2 }]);
+});
+
+test('odd names and values stay data', async (t) => {
+  const names = [`a"; drop table documents; --`, `It's 表.$1`, 'text', 'claim', 'empty'];
+  const schema = names
+    .map(
+      (name) => `create table public.${pg.escapeIdentifier(name)} (
+        t text, "the ""key""" int8 primary key generated always as identity, key bytea,
+        slice jsonb, list text[], at timestamptz, ratio float8,
+        size int generated always as (length(t)) stored)`,
+    )
+    .join(';');
+  await emptyTarget(schema);
+  await sql('source', schema);
+  await sql('postgres', `alter database source set DateStyle = 'SQL, DMY'`);
+  const texts = [`'); drop table documents; --`, '"\\,(){}\n\t', 'NULL', '', null, ' 🦀 '];
+  const keys = [-(2n ** 63n), -1n, 0n, 2n ** 53n + 1n, 2n ** 63n - 2n, 2n ** 63n - 1n];
+  for (const name of names.slice(0, -1)) {
+    await sql(
+      'source',
+      `insert into public.${pg.escapeIdentifier(name)} overriding system value
+       select t, k, '\\x00ff5c', to_jsonb(t), array[t, null], '2024-03-04 05:06:07.891011Z', 0.1::float8 + 0.2
+       from unnest($1::text[], $2::int8[]) as given (t, k)`,
+      [texts, keys],
+    );
+  }
+  const run = copy(t, ...names);
+  assert.equal(await run.ended, 0, run.output);
+  await sql('postgres', 'alter database source reset DateStyle');
+  for (const name of names) {
+    const copied = await checksum('target', name);
+    assert.deepEqual(copied, await checksum('source', name));
+    assert.equal(copied.rows, name === 'empty' ? 0 : texts.length);
+  }
+});
+
+test('what cannot be copied is named, and the exit code says so', async (t) => {
+  await sql(
+    'source',
+    `create table keyless (id int); create table swapped (id int primary key, a text, b text);
+     create table refused (id int primary key); insert into refused values (1)`,
+  );
+  await emptyTarget(
+    `create table keyless (id int); create table swapped (id int, b text, a text);
+     create table refused (id int check (id > 1))`,
+  );
+  for (const [args, message] of [
+    [['absent'], /The source has no table "absent"/],
+    [['documents'], /The target has no table "documents"/],
+    [['keyless'], /public.keyless needs a primary key of one integer column/],
+    [['swapped'], /has \(id integer, a text, b text\), but its target has \(id integer, b text/],
+    [['refused'], /violates check constraint/],
+    [['--readers', '0', 'refused'], /Usage/],
+  ]) {
+    const run = copy(t, ...args);
+    assert.equal(await run.ended, 1, run.output);
+    assert.match(run.output, message);
+  }
+});

@@ -1,0 +1,63 @@
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { freePort, start, untilPrinted } from './processes.mjs';
+import { findProgram } from './programs.mjs';
+
+/** Debian keeps the server's programs off PATH, in a folder for each version. */
+const DEBIAN = '/usr/lib/postgresql';
+const debianFolders = (existsSync(DEBIAN) ? readdirSync(DEBIAN) : [])
+  .sort((a, b) => b - a)
+  .map((version) => join(DEBIAN, version, 'bin'));
+
+/** PostgreSQL refuses to run as root. */
+function unprivileged() {
+  if (process.getuid() !== 0) return {};
+  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+/** A PostgreSQL server of its own, on loopback, in a temporary folder. */
+export async function startPostgres() {
+  const initdb = findProgram('initdb', 'postgresql', debianFolders);
+  const postgres = findProgram('postgres', 'postgresql', debianFolders);
+  const user = unprivileged();
+  // Root's own temporary folder may be closed to other users.
+  const cwd = mkdtempSync(join(user.uid ? '/tmp' : tmpdir(), 'postgres-copy-'));
+  if (user.uid) chownSync(cwd, user.uid, user.gid);
+  const options = { cwd, ...user, env: { ...process.env, LC_ALL: 'C' } };
+  const port = await freePort();
+  const password = randomUUID();
+
+  let server;
+  async function launch() {
+    // Only processes crash in these tests, never the machine, so nothing needs to reach the disk.
+    const settings = ['-h', '127.0.0.1', '-p', port, '-k', '', '-F', '-c', 'max_wal_size=256MB'];
+    server = start(postgres, ['-D', 'data', ...settings], options);
+    await untilPrinted(server, 'ready to accept connections');
+  }
+  async function remove() {
+    await server?.stop('SIGQUIT');
+    rmSync(cwd, { recursive: true });
+  }
+
+  try {
+    writeFileSync(join(cwd, 'password'), password, { mode: 0o644 });
+    const access = ['--username=test', '--auth=scram-sha-256', '--pwfile=password'];
+    execFileSync(initdb, ['data', ...access, '--encoding=UTF8', '--no-sync'], options);
+    await launch();
+  } catch (error) {
+    await remove();
+    throw error;
+  }
+
+  return {
+    url: (database) => `postgres://test:${password}@127.0.0.1:${port}/${database}`,
+    /** SIGINT is a clean shutdown that ends all sessions; SIGQUIT is a crash. */
+    stop: (signal) => server.stop(signal),
+    launch,
+    remove,
+  };
+}
