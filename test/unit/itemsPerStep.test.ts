@@ -1,3 +1,5 @@
+import { from, mergeMap } from 'rxjs';
+import { batchMapFrom, MemoryBudget } from '../../src';
 import { itemsPerStep } from '../../src/spread';
 
 test.each([
@@ -29,4 +31,36 @@ test.each([
   [{ workers: 1, max: 5 }, "unknown option 'max'"],
 ])('%j is refused', (options, message) => {
   expect(() => itemsPerStep(options)).toThrow(`itemsPerStep: ${message}`);
+});
+
+test('inputs on one budget share a byte cap per step, and it widens as they end', async () => {
+  const MiB = 2 ** 20;
+  const options = {
+    budget: new MemoryBudget({ bytes: 32 * MiB }),
+    maxBytes: 8 * MiB,
+    maxItems: itemsPerStep({ workers: 8 }),
+    maxAgeMs: Infinity,
+    sizeOf: () => MiB / 4,
+  };
+  const steps = [];
+  const ends = [];
+  const runStep = (items) => new Promise((end) => (steps.push(items.length / 4), ends.push(end)));
+  async function* input(items) {
+    yield* Array(items).keys();
+  }
+  const inputs = [400, ...Array(15).fill(8)].map(input);
+
+  jest.useFakeTimers();
+  const job = from(inputs)
+    .pipe(mergeMap((items) => batchMapFrom(items, runStep, options)))
+    .subscribe();
+  await jest.runAllTimersAsync();
+  expect(steps).toEqual(Array(16).fill(1));
+
+  while (ends.length) {
+    ends.splice(0).forEach((end) => end());
+    await jest.runAllTimersAsync();
+  }
+  expect(Math.max(...steps)).toBe(8);
+  expect(job.closed).toBe(true);
 });
