@@ -1,0 +1,38 @@
+// The same job on stock RxJS. `run-stock.ts` runs it in a child process, as it may not survive.
+import { randomUUID } from 'node:crypto';
+import { bufferCount, catchError, concatMap, EMPTY, from, mergeMap, tap } from 'rxjs';
+import type { StockJob, StockNews } from './run-stock';
+import { post } from './post';
+import { readRows } from './rows';
+import { explain, lineRanges, type Input } from './shipment';
+
+const { inputs, target, maxBytes, maxRows } = JSON.parse(process.argv[2] ?? '') as StockJob;
+const news: StockNews = { read: 0, delivered: 0, heapBytes: 0 };
+
+function tell(problem?: StockNews['problem'], then?: () => void): void {
+  process.send?.({ ...news, heapBytes: process.memoryUsage().heapUsed, problem }, () => then?.());
+}
+
+function shipFile({ name, path }: Input) {
+  const onBadLine = (line: number, problem: string) => tell([`${name}:${line}`, problem]);
+  return from(readRows(path, { maxBytes, onBadLine })).pipe(
+    tap(() => news.read++),
+    bufferCount(maxRows),
+    concatMap((rows) =>
+      post(target, rows, { batchId: randomUUID() }).then(
+        () => (news.delivered += rows.length),
+        (error) => tell([`${name}:${lineRanges(rows)}`, explain(error)]),
+      ),
+    ),
+    catchError((error) => {
+      tell([name, explain(error)]);
+      return EMPTY;
+    }),
+  );
+}
+
+setInterval(tell, 50);
+process.once('disconnect', () => process.exit(1));
+from(inputs)
+  .pipe(mergeMap(shipFile))
+  .subscribe({ complete: () => tell(undefined, () => process.exit()) });

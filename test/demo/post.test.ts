@@ -1,0 +1,70 @@
+import { RetryableError } from 'rxjs-batching';
+import { post, retryAfterMs } from '../../examples/ship-ndjson/post';
+import { endpoint } from './harness';
+
+const rows = [
+  { line: 1, text: '"é"', bytes: 4 },
+  { line: 2, text: '{}', bytes: 2 },
+];
+
+async function outcomeOf(status, body = '', headers = {}) {
+  const { url } = await endpoint((response, number) =>
+    number === 1 ? response.writeHead(status, headers).end(body) : response.end(),
+  );
+  return post({ url }, rows, { batchId: 'b' }).then(
+    () => 'delivered',
+    (error) => error,
+  );
+}
+
+test('a request holds the rows as NDJSON, and the batch id as its idempotency key', async () => {
+  const { url, requests } = await endpoint();
+  await post({ url }, rows, { batchId: 'b' });
+  expect(requests).toMatchObject([
+    {
+      body: '"é"\n{}\n',
+      headers: { 'content-type': 'application/x-ndjson', 'idempotency-key': 'b' },
+    },
+  ]);
+});
+
+test('throttling asks for a retry after the time that the endpoint gave', async () => {
+  const error = await outcomeOf(429, '', { 'retry-after': '2' });
+  expect(error).toBeInstanceOf(RetryableError);
+  expect(error.afterMs).toBe(2000);
+});
+
+test('a 207 asks for a retry of the rows that it lists, if any', async () => {
+  expect(await outcomeOf(207, '{"retry":[1]}')).toMatchObject({ indexes: [1] });
+  expect(await outcomeOf(207, '{"retry":[]}')).toBe('delivered');
+});
+
+test.each([
+  [400, 'no such field', {}],
+  [207, '{"results":[]}', {}],
+  [207, '{"retry":[2]}', {}],
+  [302, 'moved', { location: '/login' }],
+])('HTTP %d with %s is a refusal that is not retried', async (status, body, headers) => {
+  const error = await outcomeOf(status, body, headers);
+  expect(error).not.toBeInstanceOf(RetryableError);
+  expect(error.message).toBe(`HTTP ${status} ${body}`);
+});
+
+test('a broken connection asks for a retry, and names the cause', async () => {
+  const { url } = await endpoint((response) => response.destroy());
+  const error = await post({ url }, rows, { batchId: 'b' }).catch((error) => error);
+  expect(error).toBeInstanceOf(RetryableError);
+  expect(error.message).toBe('the request failed: other side closed');
+});
+
+test.each([
+  ['0', 0],
+  ['Thu, 01 Jan 1970 00:00:15 GMT', 5000],
+  ['Thu, 01 Jan 1970 00:00:05 GMT', undefined],
+  ['99999999999', 300_000],
+  ['-1', undefined],
+  ['soon', undefined],
+  [null, undefined],
+])('Retry-After %s, ten seconds into 1970, is a wait of %s ms', (header, ms) => {
+  expect(retryAfterMs(header, 10_000)).toBe(ms);
+});
