@@ -1,0 +1,32 @@
+import { markdownTable } from 'markdown-table';
+
+const digits = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).format;
+
+function amount(value, figure) {
+  if (figure.endsWith('Ns')) return `${digits(value)} ns`;
+  if (figure.endsWith('Ms')) return `${digits(value)} ms`;
+  if (!/bytes$/i.test(figure)) return digits(value);
+  return value < 1e6 ? `${digits(value)} B` : `${digits(value / 1e6)} MB`;
+}
+
+function target({ min, max }) {
+  if (min === undefined) return max === undefined ? '' : `≤ ${max}×`;
+  return max === undefined ? `≥ ${min}×` : `${min}–${max}×`;
+}
+
+/** The results of one section, as Markdown that also reads well on a terminal. */
+export function table(results) {
+  const ratio = results[0].kind === 'speed' ? 'Speed' : 'Cost';
+  const head = ['Work', 'Against', 'Ours', 'Other', ratio, 'Rounds', 'Target', 'Result'];
+  const body = results.map((result) => [
+    result.work,
+    result.against,
+    amount(result.ourMedian, result.ours.figure),
+    amount(result.theirMedian, result.theirs.figure),
+    `${result.ratio.toFixed(2)}×`,
+    result.once ? '' : result.range.map((end) => end.toFixed(2)).join('–'),
+    target(result),
+    target(result) && (result.missed ? 'MISSED' : 'met'),
+  ]);
+  return markdownTable([head, ...body], { align: [...'llrrrrrl'] });
+}

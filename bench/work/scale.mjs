@@ -1,0 +1,90 @@
+/** Work that grows in one direction. Setting: count. */
+import assert from 'node:assert/strict';
+import { BehaviorSubject, Subject } from 'rxjs';
+import * as library from '../../dist/index.mjs';
+import { liveBytes, timed } from '../meters.mjs';
+import * as common from './common.mjs';
+
+const { batchMap, budgetedBuffer, MemoryBudget, waitThenDrop } = library;
+const { byBytes, feed, finished, ITEM_BYTES, items, Sink, sizeOf, throughSubject } = common;
+
+const batching = (sink, options) =>
+  batchMap(sink.write, { ...byBytes({ size: 100 }), whenOverloaded: 'error', ...options });
+
+/** Room for ten items of each stream or key, so that every batch stays open until the end. */
+const roomFor = (count) => new MemoryBudget({ bytes: count * 10 * ITEM_BYTES });
+
+const scaled =
+  (pass) =>
+  ({ count }) =>
+    timed(count, async () => {
+      const sink = new Sink();
+      await pass(count, sink);
+      return sink.delivered;
+    });
+
+/** Streams join one budget, each opening a batch, and then leave. Each has its own Subject. */
+const streams = (connect) =>
+  scaled(async (count, sink) => {
+    const budget = roomFor(count);
+    const sources = Array.from({ length: count }, () => new Subject());
+    const endings = sources.map((source) => {
+      const ending = connect(source, sink, budget);
+      source.next(items[0]);
+      return ending;
+    });
+    assert.equal(budget.heldBytes, count * ITEM_BYTES);
+    assert.equal(sink.delivered, 0);
+    for (const source of sources) source.complete();
+    await Promise.all(endings);
+  });
+
+/** All items queue up behind a pause, and are then written. */
+const backlog = (make) =>
+  scaled(async (count, sink) => {
+    const pauseWhen = new BehaviorSubject(true);
+    const operator = make(sink, { pauseWhen, maxQueuedItems: count });
+    const source = new Subject();
+    const ending = finished(source.pipe(operator));
+    await feed(source, { count });
+    assert.equal(sink.delivered, 0);
+    pauseWhen.next(false);
+    source.complete();
+    await ending;
+  });
+
+export const contenders = {
+  items: scaled((count, sink) =>
+    throughSubject((source) => finished(source.pipe(batching(sink))), { count }),
+  ),
+  async itemsHeap({ count }) {
+    const sink = new Sink(100);
+    const source = new Subject();
+    const ending = finished(source.pipe(batching(sink, { metrics: new library.BatchMetrics() })));
+    await feed(source, { count });
+    const bytes = liveBytes();
+    source.complete();
+    await ending;
+    assert.equal(sink.delivered, count);
+    return { bytes };
+  },
+  bufferStreams: streams((source, sink, budget) =>
+    finished(source.pipe(budgetedBuffer(budget, { sizeOf })), sink.take),
+  ),
+  deliveryStreams: streams((source, sink, budget) =>
+    finished(source.pipe(batching(sink, { budget }))),
+  ),
+  keys: scaled(async (count, sink) => {
+    const source = new Subject();
+    const options = { budget: roomFor(count), key: (item) => item.id, concurrency: 16 };
+    const ending = finished(source.pipe(batching(sink, options)));
+    for (let id = 0; id < count; id++) source.next({ id, bytes: ITEM_BYTES });
+    assert.equal(sink.delivered, 0);
+    source.complete();
+    await ending;
+  }),
+  itemBacklog: backlog((sink, options) => waitThenDrop(sink.writeOne, options)),
+  batchBacklog: backlog((sink, options) =>
+    batching(sink, { ...options, budget: roomFor(options.maxQueuedItems) }),
+  ),
+};
