@@ -1,0 +1,1 @@
+export { exportMetrics, type ExportMetricsOptions } from './exportMetrics';

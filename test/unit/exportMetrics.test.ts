@@ -1,0 +1,262 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { createNoopMeter } from '@opentelemetry/api';
+import { PrometheusExporter } from '@opentelemetry/exporter-prometheus';
+import { AggregationTemporality, MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
+import {
+  BehaviorSubject,
+  NEVER,
+  of,
+  range,
+  Subject,
+  throwError,
+  timer,
+  VirtualTimeScheduler,
+} from 'rxjs';
+import { batchMap, BatchMetrics, bufferTimeOrSize, MemoryBudget, RetryableError } from '../../src';
+import { exportMetrics } from '../../src/otel';
+
+class Reader extends MetricReader {
+  async onForceFlush() {}
+  async onShutdown() {}
+}
+
+/** The real SDK. `collect` gives what it would export, by name. */
+function sdk(temporality = AggregationTemporality.CUMULATIVE) {
+  const reader = new Reader({ aggregationTemporalitySelector: () => temporality });
+  const meter = new MeterProvider({ readers: [reader] }).getMeter('test');
+  async function collect() {
+    const { resourceMetrics, errors } = await reader.collect();
+    expect(errors).toEqual([]);
+    const all = resourceMetrics.scopeMetrics.flatMap((scope) => scope.metrics);
+    return Object.fromEntries(all.map((metric) => [metric.descriptor.name, metric]));
+  }
+  return { meter, collect };
+}
+
+const pointsOf = (metric) => metric.dataPoints.map(({ attributes, value }) => [attributes, value]);
+
+/**
+ * Leaves every figure different from the others. Of 19 items of 10 bytes, 2 are written in 300 ms
+ * at the third attempt, 2 fail, 3 are oversize, 5 find no room, and 7 are held behind a stuck write.
+ */
+function runStage(metrics, budget) {
+  const scheduler = new VirtualTimeScheduler();
+  const items$ = new Subject();
+  const write = ([first], { attempt }) => {
+    if (first === 'written') {
+      return attempt < 3 ? throwError(() => new RetryableError()) : timer(0, scheduler);
+    }
+    return first === 'refused' ? throwError(() => new Error('refused')) : NEVER;
+  };
+  const running = items$
+    .pipe(
+      batchMap(write, {
+        maxItems: 2,
+        maxBytes: 50,
+        maxAgeMs: Infinity,
+        maxQueuedItems: 5,
+        waitMs: 0,
+        sizeOf: (item) => (item === 'huge' ? 99 : 10),
+        retry: { jitter: 0 },
+        whenOverloaded: 'drop',
+        whenOversize: 'drop',
+        whenFailed: 'drop',
+        onWarning: () => {},
+        metrics,
+        budget,
+        scheduler,
+      }),
+    )
+    .subscribe();
+  for (const [item, count] of Object.entries({ written: 2, refused: 2, huge: 3, stuck: 12 })) {
+    for (let n = 0; n < count; n++) items$.next(item);
+    scheduler.flush();
+  }
+  return running;
+}
+
+test('a Prometheus scrape shows the ledger, the budget and the flush durations', async () => {
+  const exporter = new PrometheusExporter({ preventServerStart: true, withoutScopeInfo: true });
+  const provider = new MeterProvider({ readers: [exporter] });
+  const server = createServer((request, response) =>
+    exporter.getMetricsRequestHandler(request, response),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  async function scrape() {
+    const text = await (await fetch(`http://127.0.0.1:${server.address().port}/metrics`)).text();
+    const samples = text.matchAll(/^rxjs_batching_(.+) (\S+)$/gm);
+    return Object.fromEntries([...samples].map(([, series, value]) => [series, Number(value)]));
+  }
+
+  try {
+    const metrics = new BatchMetrics();
+    const pressure = new BehaviorSubject(false);
+    const budget = new MemoryBudget({ bytes: 4000, pressure });
+    exportMetrics(provider.getMeter('test'), { metrics, budget, attributes: { stage: 'a' } });
+    const running = runStage(metrics, budget);
+
+    const dropped = (reason) =>
+      `dropped_items_total{stage="a",rxjs_batching_drop_reason="${reason}"}`;
+    const flush = (part, outcome, more = '') =>
+      `flush_duration_${part}{stage="a",rxjs_batching_flush_trigger="items",rxjs_batching_flush_outcome="${outcome}"${more}}`;
+    expect(await scrape()).toMatchObject({
+      'submitted_items_total{stage="a"}': 19,
+      'processed_items_total{stage="a"}': 2,
+      'retried_items_total{stage="a"}': 4,
+      [dropped('overload')]: 5,
+      [dropped('oversize')]: 3,
+      [dropped('failed')]: 2,
+      [dropped('cancelled')]: 0,
+      [dropped('unconfirmed')]: 0,
+      'held_count{stage="a"}': 7,
+      'held_size{stage="a"}': 70,
+      'queue_high_watermark{stage="a"}': 5,
+      'budget_limit{stage="a"}': 4000,
+      'budget_usage{stage="a"}': 70,
+      'budget_slot_count{stage="a"}': 2,
+      'budget_stream_limit{stage="a"}': 2000,
+      'budget_pressure{stage="a"}': 0,
+      [flush('sum', 'processed')]: 0.3,
+      [flush('bucket', 'processed', ',le="0.25"')]: 0,
+      [flush('bucket', 'processed', ',le="0.5"')]: 1,
+      [flush('count', 'failed')]: 1,
+    });
+
+    pressure.next(true);
+    expect(await scrape()).toMatchObject({ 'budget_pressure{stage="a"}': 1 });
+
+    running.unsubscribe();
+    expect(await scrape()).toMatchObject({
+      [dropped('cancelled')]: 5,
+      [dropped('unconfirmed')]: 2,
+      'held_count{stage="a"}': 0,
+      'held_size{stage="a"}': 0,
+      'queue_high_watermark{stage="a"}': 5,
+      'budget_usage{stage="a"}': 0,
+      'budget_stream_limit{stage="a"}': 4000,
+    });
+  } finally {
+    server.close().closeAllConnections();
+    await provider.shutdown();
+  }
+});
+
+test('each instrument has its conventional kind and unit, and a description', async () => {
+  const { meter, collect } = sdk();
+  const [metrics, budget] = [new BatchMetrics(), new MemoryBudget()];
+  exportMetrics(meter, { metrics, budget });
+  runStage(metrics, budget).unsubscribe();
+
+  const all = Object.values(await collect()).map(({ descriptor }) => descriptor);
+  expect(Object.fromEntries(all.map(({ name, type, unit }) => [name, [type, unit]]))).toEqual({
+    'rxjs_batching.submitted.items': ['OBSERVABLE_COUNTER', '{item}'],
+    'rxjs_batching.processed.items': ['OBSERVABLE_COUNTER', '{item}'],
+    'rxjs_batching.dropped.items': ['OBSERVABLE_COUNTER', '{item}'],
+    'rxjs_batching.retried.items': ['OBSERVABLE_COUNTER', '{item}'],
+    'rxjs_batching.held.count': ['OBSERVABLE_UP_DOWN_COUNTER', '{item}'],
+    'rxjs_batching.held.size': ['OBSERVABLE_UP_DOWN_COUNTER', 'By'],
+    'rxjs_batching.queue.high_watermark': ['OBSERVABLE_GAUGE', '{item}'],
+    'rxjs_batching.flush.duration': ['HISTOGRAM', 's'],
+    'rxjs_batching.budget.limit': ['OBSERVABLE_UP_DOWN_COUNTER', 'By'],
+    'rxjs_batching.budget.usage': ['OBSERVABLE_UP_DOWN_COUNTER', 'By'],
+    'rxjs_batching.budget.slot.count': ['OBSERVABLE_UP_DOWN_COUNTER', '{slot}'],
+    'rxjs_batching.budget.stream.limit': ['OBSERVABLE_GAUGE', 'By'],
+    'rxjs_batching.budget.pressure': ['OBSERVABLE_GAUGE', ''],
+  });
+  for (const { description } of all) expect(description).toMatch(/^\w.+\.$/);
+});
+
+test('the histogram leaves out batches that were never handed on, as BatchMetrics does', async () => {
+  const { meter, collect } = sdk();
+  const metrics = new BatchMetrics();
+  exportMetrics(meter, { metrics });
+  runStage(metrics).unsubscribe();
+
+  const counts = pointsOf((await collect())['rxjs_batching.flush.duration']).map(
+    ([attributes, { count }]) => [attributes['rxjs_batching.flush.outcome'], count],
+  );
+  expect(Object.fromEntries(counts)).toEqual({ processed: 1, failed: 1, unconfirmed: 1 });
+  expect(metrics.snapshot().flushLatencyMs.count).toBe(3);
+});
+
+const buffer = (count, metrics) => range(count).pipe(bufferTimeOrSize({ metrics })).subscribe();
+
+test('stages that share a meter are told apart by their attributes, as given at the call', async () => {
+  const { meter, collect } = sdk();
+  const attributes = {};
+  for (const stage of [1, 2]) {
+    const metrics = new BatchMetrics();
+    buffer(stage * 10, metrics);
+    exportMetrics(meter, { metrics, attributes: Object.assign(attributes, { stage }) });
+  }
+  expect(pointsOf((await collect())['rxjs_batching.submitted.items'])).toEqual([
+    [{ stage: 1 }, 10],
+    [{ stage: 2 }, 20],
+  ]);
+});
+
+test('a backend that takes deltas gets each item once', async () => {
+  const { meter, collect } = sdk(AggregationTemporality.DELTA);
+  const metrics = new BatchMetrics();
+  exportMetrics(meter, { metrics });
+  for (const count of [3, 4]) {
+    buffer(count, metrics);
+    expect(pointsOf((await collect())['rxjs_batching.processed.items'])).toEqual([[{}, count]]);
+  }
+});
+
+test('nothing is reported after unsubscribing', async () => {
+  const { meter, collect } = sdk();
+  const metrics = new BatchMetrics();
+  exportMetrics(meter, { metrics, budget: new MemoryBudget() }).unsubscribe();
+  buffer(3, metrics);
+  expect(await collect()).toEqual({});
+});
+
+test('a budget alone reports only itself, is not joined, and its monitor stays off', async () => {
+  const { meter, collect } = sdk();
+  const pressure = new Subject();
+  const budget = new MemoryBudget({ pressure });
+  exportMetrics(meter, { budget });
+  const names = Object.keys(await collect());
+  expect(names).toEqual(Array(5).fill(expect.stringContaining('.budget.')));
+  expect([budget.snapshot().slots, pressure.observed]).toEqual([0, false]);
+});
+
+test('a budget without a limit reports none', async () => {
+  const { meter, collect } = sdk();
+  exportMetrics(meter, { budget: new MemoryBudget({ bytes: Infinity, maxStreamBytes: Infinity }) });
+  const names = Object.keys(await collect());
+  expect(names).toContain('rxjs_batching.budget.usage');
+  expect(names.filter((name) => name.endsWith('limit'))).toEqual([]);
+});
+
+test('it works with the meter that the API gives while no SDK is set up', () => {
+  const metrics = new BatchMetrics();
+  const exporting = exportMetrics(createNoopMeter(), { metrics });
+  buffer(3, metrics);
+  expect([exporting.closed, metrics.snapshot().processed]).toEqual([false, 3]);
+});
+
+describe('bad arguments throw at the call', () => {
+  const metrics = new BatchMetrics();
+
+  test('a provider in place of a meter', () => {
+    expect(() => exportMetrics(new MeterProvider(), { metrics })).toThrow(
+      'exportMetrics: meter must be an OpenTelemetry Meter; got an object',
+    );
+  });
+
+  test.each([
+    [undefined, 'options must have metrics, budget or both; got neither'],
+    [{ attributes: {} }, 'options must have metrics, budget or both; got neither'],
+    [{ metrics: {} }, 'metrics must be a BatchMetrics; got an object'],
+    [{ budget: of(1) }, 'budget must be a MemoryBudget; got an object'],
+    [{ metrics, attributes: 'a' }, "attributes must be an object of names and values; got 'a'"],
+    [{ metrics, attributes: new Map() }, 'attributes must be an object of names and values'],
+    [{ metrics, labels: {} }, "unknown option 'labels'; it takes metrics, budget, attributes"],
+  ])('options %#: %p', (options, message) => {
+    expect(() => exportMetrics(createNoopMeter(), options)).toThrow(`exportMetrics: ${message}`);
+  });
+});
