@@ -6,7 +6,8 @@ export { bufferTimeOrSize } from './operators/bufferTimeOrSize';
 export { waitThenDrop, type WaitThenDropOptions } from './operators/waitThenDrop';
 
 export type { BatchOptions, OperatorOptions } from './batching/options';
-export type { DeliveryOptions, WaitingOptions, WriteContext } from './delivery/options';
+export type { WriteContext } from './delivery/Context';
+export type { DeliveryOptions, WaitingOptions } from './delivery/options';
 export type { Pullable, PullSource, ReadableStreamLike } from './delivery/Reader';
 export type { RetryOptions } from './delivery/retry';
 

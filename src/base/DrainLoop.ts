@@ -1,7 +1,7 @@
 import type { SchedulerLike, Subscription } from 'rxjs';
 import { Queue } from './Queue';
 
-type Task = () => void;
+type Task = () => unknown;
 
 /**
  * The one loop from which a subscription calls user code. Whatever happens changes state first and
@@ -44,12 +44,14 @@ export abstract class DrainLoop {
   /** Signals `task` after a delay. Infinity sets no timer. */
   after(delayMs: number, task: Task): Subscription | undefined {
     if (delayMs === Infinity) return undefined;
+    // A scheduler may fire at once, in the middle of the caller's change.
+    const { busy } = this;
+    this.busy = true;
     const timer: Subscription = this.scheduler.schedule(() => {
-      this.signal(() => {
-        // It can be cancelled while its signal waits in line.
-        if (!timer.closed) task();
-      });
+      // It can be cancelled while its signal waits in line.
+      this.signal(() => timer.closed || task());
     }, delayMs);
+    this.busy = busy;
     return timer;
   }
 

@@ -9,23 +9,23 @@ export class Place<T> {
 }
 
 /** Gives the place of lowest rank, and among equals the one that took its rank first. */
-export class Heap<T> {
-  readonly places: Place<T>[] = [];
+export class Heap<P extends Place<unknown>> {
+  readonly places: P[] = [];
   #tickets = 0;
 
-  get first(): Place<T> | undefined {
+  get first(): P | undefined {
     return this.places.length ? this.places[0] : undefined;
   }
 
   /** Adds a place, or moves one that is already here. */
-  set(place: Place<T>, rank: number): void {
+  set(place: P, rank: number): void {
     if (place.rank === rank) return;
     place.rank = rank;
     place.ticket = this.#tickets++;
     this.#sift(place, place.index < 0 ? this.places.length : place.index);
   }
 
-  delete(place: Place<T>): void {
+  delete(place: P): void {
     const { index } = place;
     if (index < 0) return;
     place.index = -1;
@@ -35,9 +35,9 @@ export class Heap<T> {
   }
 
   /** Moves a hole up or down from `index` until `place` belongs in it. */
-  #sift(place: Place<T>, index: number): void {
+  #sift(place: P, index: number): void {
     const { places } = this;
-    const fillWith = (other: Place<T>) => {
+    const fillWith = (other: P) => {
       places[index] = other;
       [index, other.index] = [other.index, index];
     };
@@ -57,6 +57,6 @@ export class Heap<T> {
   }
 }
 
-function precedes<T>(a: Place<T>, b: Place<T>): boolean {
+function precedes(a: Place<unknown>, b: Place<unknown>): boolean {
   return a.rank === b.rank ? a.ticket < b.ticket : a.rank < b.rank;
 }

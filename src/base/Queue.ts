@@ -3,29 +3,32 @@ interface Link<T> {
   next: Link<T> | undefined;
 }
 
-/** First in, first out. Linked, because `Array#shift` takes linear time on a long backlog. */
+/**
+ * First in, first out. Linked, because `Array#shift` takes linear time on a long backlog; the
+ * first value needs no link, because most of the time there is no second.
+ */
 export class Queue<T> {
   size = 0;
-  #head: Link<T> | undefined;
-  #tail: Link<T> | undefined;
-
-  get first(): T | undefined {
-    return this.#head?.value;
-  }
+  first: T | undefined = undefined;
+  #second: Link<T> | undefined;
+  #last: Link<T> | undefined;
 
   push(value: T): void {
-    const link = { value, next: undefined };
-    if (this.#tail) this.#tail.next = link;
-    else this.#head = link;
-    this.#tail = link;
-    this.size++;
+    if (this.size++) {
+      const link = { value, next: undefined };
+      this.#last = this.#last ? (this.#last.next = link) : (this.#second = link);
+    } else {
+      this.first = value;
+    }
   }
 
   shift(): T | undefined {
-    const link = this.#head;
-    if (!link) return undefined;
-    this.#head = link.next;
-    if (!--this.size) this.#tail = undefined;
-    return link.value;
+    const { first } = this;
+    if (this.size) {
+      this.first = this.#second?.value;
+      this.#second = this.#second?.next;
+      if (--this.size < 2) this.#last = undefined;
+    }
+    return first;
   }
 }

@@ -1,4 +1,4 @@
-import { from, type ObservableInput } from 'rxjs';
+import { from, isObservable, type ObservableInput } from 'rxjs';
 
 /** `T`, hidden from inference. TypeScript's own `NoInfer` would need version 5.4. */
 export type Uninferred<T> = [T][T extends unknown ? 0 : never];
@@ -25,7 +25,7 @@ export const aScheduler: Rule = [
   (value) => hasMethod(value, 'schedule') && hasMethod(value, 'now'),
 ];
 
-export const anObservable: Rule = ['an Observable', (value) => hasMethod(value, 'subscribe')];
+export const anObservable: Rule = ['an Observable', isObservable];
 
 export const anObservableInput: Rule = [
   'an Observable, a Promise or an iterable',

@@ -2,59 +2,70 @@ import type { Subscription } from 'rxjs';
 import type { DrainLoop } from '../base/DrainLoop';
 import { Queue } from '../base/Queue';
 import type { FlushTrigger } from '../metrics/reports';
-import { Batch } from './Batch';
 import type { BatchSettings } from './options';
 
-/** Cuts one run of items into batches, and keeps them in order until they are taken. */
-export class Batcher<T> {
+/** Items that travel together, from the first one's arrival until they settle. */
+export interface Batch<T> {
+  items: T[];
+  /** Each item's size, where part of a batch can be freed before the rest. */
+  sizes: number[] | undefined;
+  /** The sum of the sizes: what it takes from a budget. */
+  heldBytes: number;
+  /** The same with framing: what `maxBytes` limits. */
+  bytes: number;
+  /** Set once it is due. An open batch that is due can still fill while it waits for a write. */
+  trigger: FlushTrigger | undefined;
+  /** The clock is read for metrics alone. */
+  readonly openedAt: number | undefined;
+}
+
+/** Cuts one run of items into batches. It is the queue of those that are closed. */
+export class Batcher<T> extends Queue<Batch<T>> {
   open: Batch<T> | undefined = undefined;
-  readonly closed = new Queue<Batch<T>>();
   #ageTimer: Subscription | undefined;
 
   constructor(
-    protected readonly loop: DrainLoop,
+    private readonly loop: DrainLoop,
     private readonly settings: BatchSettings<T>,
-    private readonly keepsSizes = false,
-  ) {}
-
-  /** The size of the open batch, unless it is already due. */
-  get openBytes(): number | undefined {
-    return this.open?.trigger ? undefined : this.open?.bytes;
+    private readonly keepsSizes?: boolean,
+  ) {
+    super();
   }
 
   /** Adds an item under the byte limit of the moment. One that passes it by itself goes alone. */
   add(item: T, size: number, limitBytes: number): void {
     const { open, settings } = this;
     const bytes = size + settings.itemOverheadBytes;
-    if (open && open.bytes + bytes <= limitBytes) {
-      open.items.push(item);
-      open.sizes?.push(size);
-      open.heldBytes += size;
-      open.bytes += bytes;
-      this.#closeIfFull(open, limitBytes);
-    } else {
-      this.#begin(item, size, bytes, limitBytes);
-    }
+    if (!open || open.bytes + bytes > limitBytes) return this.begin(item, size, limitBytes);
+    const count = open.items.push(item);
+    open.sizes?.push(size);
+    open.heldBytes += size;
+    if ((open.bytes += bytes) >= limitBytes) this.close('bytes');
+    else if (count >= settings.maxItems) this.close('items');
   }
 
   /** Makes the open batch due. It goes on filling until it is taken. */
   hurry(trigger: FlushTrigger): void {
-    if (this.open && !this.open.trigger) this.#due(this.open, trigger);
+    if (!this.open || this.open.trigger) return;
+    this.open.trigger = trigger;
+    this.#ageTimer?.unsubscribe();
+    this.onDue();
   }
 
   /** Makes the open batch due, and keeps later items out of it. */
   close(trigger: FlushTrigger): void {
     const { open } = this;
     if (!open) return;
+    this.hurry(trigger);
+    open.trigger = trigger;
     this.open = undefined;
-    this.closed.push(open);
-    this.#due(open, trigger);
+    this.push(open);
   }
 
   /** Removes the oldest batch that is due. */
   take(): Batch<T> | undefined {
     const { open } = this;
-    if (this.closed.size || !open?.trigger) return this.closed.shift();
+    if (this.size || !open?.trigger) return this.shift();
     this.open = undefined;
     return open;
   }
@@ -64,26 +75,28 @@ export class Batcher<T> {
     this.loop.stale = true;
   }
 
-  #begin(item: T, size: number, bytes: number, limitBytes: number): void {
+  private begin(item: T, size: number, limitBytes: number): void {
     const { settings } = this;
+    const bytes = size + settings.itemOverheadBytes + settings.batchOverheadBytes;
+    const batch: Batch<T> = {
+      items: [item],
+      sizes: this.keepsSizes ? [size] : undefined,
+      heldBytes: size,
+      bytes,
+      trigger: bytes >= limitBytes ? 'bytes' : settings.maxItems > 1 ? undefined : 'items',
+      openedAt: settings.tally && settings.scheduler.now(),
+    };
     this.close('bytes');
-    const sizes = this.keepsSizes ? [size] : undefined;
-    const batch = (this.open = new Batch([item], sizes, size, bytes + settings.batchOverheadBytes));
-    if (settings.tally) batch.openedAt = settings.scheduler.now();
-    this.#closeIfFull(batch, limitBytes);
-    if (!batch.trigger)
+    if (batch.trigger) {
+      this.push(batch);
+      this.onDue();
+    } else {
+      this.open = batch;
       this.#ageTimer = this.loop.after(settings.maxAgeMs, () => this.hurry('age'));
-  }
-
-  #closeIfFull(open: Batch<T>, limitBytes: number): void {
-    if (open.bytes >= limitBytes) this.close('bytes');
-    else if (open.items.length >= this.settings.maxItems) this.close('items');
-  }
-
-  #due(batch: Batch<T>, trigger: FlushTrigger): void {
-    batch.trigger = trigger;
-    this.#ageTimer?.unsubscribe();
-    this.#ageTimer = undefined;
-    this.onDue();
+    }
   }
 }
+
+/** The size of a batcher's open batch, unless it is already due. */
+export const openBytesOf = <T>({ open }: Batcher<T>): number | undefined =>
+  open?.trigger ? undefined : open?.bytes;

@@ -1,24 +1,24 @@
-import { Observable, type OperatorFunction } from 'rxjs';
+import type { OperatorFunction } from 'rxjs';
 import type { FlushOutcome } from '../metrics/reports';
-import type { Batch } from './Batch';
-import { Batcher } from './Batcher';
+import { Batcher, type Batch } from './Batcher';
+import { operator } from './Inlet';
 import type { BatchSettings } from './options';
 import { Stage } from './Stage';
 
 /** One subscription to a buffer: it emits each batch as soon as it is due. */
 export class BufferStage<T> extends Stage<T, T[]> {
   protected readonly batcher: Batcher<T> = new Batcher(this, this.settings);
+  protected limitBytes = this.settings.maxBytes;
 
-  protected accept(item: T, size: number, limitBytes = this.settings.maxBytes): void {
+  protected accept(item: T, size: number): void {
     this.settings.tally?.enqueue(size);
-    this.batcher.add(item, size, limitBytes);
+    this.batcher.add(item, size, this.limitBytes);
   }
 
   protected step(): boolean {
     if (this.settings.tally?.announce()) return true;
     const batch = this.batcher.take();
     if (batch) {
-      batch.attempts = 1;
       this.settle(batch, 'processed');
       this.subscriber.next(batch.items);
     } else if (this.phase === 'ending') {
@@ -29,9 +29,10 @@ export class BufferStage<T> extends Stage<T, T[]> {
     return true;
   }
 
-  protected override settle(batch: Batch<T>, outcome: FlushOutcome): void {
+  protected settle(batch: Batch<T>, outcome: FlushOutcome): void {
     this.settings.tally?.dequeue(batch.items.length);
-    super.settle(batch, outcome);
+    this.settings.tally?.flushed(batch, outcome, this.scheduler);
+    this.account(batch.items, batch.heldBytes, outcome);
   }
 
   protected flush(): void {
@@ -43,12 +44,10 @@ export class BufferStage<T> extends Stage<T, T[]> {
   }
 
   protected onClose(): void {
-    this.onEnd();
     for (let batch; (batch = this.batcher.take());) this.settle(batch, 'cancelled');
   }
 }
 
 /** The operator for a buffer whose limits are fixed. */
-export function buffering<T>(settings: BatchSettings<T>): OperatorFunction<T, T[]> {
-  return (source) => new Observable((out) => new BufferStage(out, settings).start(source));
-}
+export const buffering = <T>(settings: BatchSettings<T>): OperatorFunction<T, T[]> =>
+  operator((subscriber) => new BufferStage(subscriber, settings), settings.flushOn);

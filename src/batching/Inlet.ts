@@ -1,13 +1,30 @@
-import { Subscription, type Observer } from 'rxjs';
+import {
+  Observable,
+  Subscription,
+  type Observer,
+  type OperatorFunction,
+  type Subscriber,
+} from 'rxjs';
 import type { Stage } from './Stage';
+
+type Build<T, R> = (subscriber: Subscriber<R>) => Stage<T, R>;
 
 /**
  * A stage's end of its source. RxJS hands an observer that is also a Subscription to the source
  * as it is, so closing this stops a synchronous source, and an item passes no wrapper on its way.
  */
-export class Inlet<T> extends Subscription implements Observer<T> {
-  constructor(private readonly stage: Stage<T, unknown>) {
+class Inlet<T, R> extends Subscription implements Observer<T> {
+  #stage: Stage<T, R> | undefined;
+
+  constructor(
+    private readonly subscriber: Subscriber<R>,
+    private readonly build: Build<T, R>,
+  ) {
     super();
+  }
+
+  get stage(): Stage<T, R> {
+    return (this.#stage ??= this.build(this.subscriber).start(this));
   }
 
   next(item: T): void {
@@ -23,4 +40,17 @@ export class Inlet<T> extends Subscription implements Observer<T> {
     if (!this.closed) this.stage.complete();
     this.unsubscribe();
   }
+}
+
+/**
+ * The operator that runs each subscription through a stage. Unless the stage has `otherInputs` to
+ * follow, it is built when the source first speaks, so a silent stream costs next to nothing.
+ */
+export function operator<T, R>(build: Build<T, R>, otherInputs: unknown): OperatorFunction<T, R> {
+  return (source) =>
+    new Observable((subscriber) => {
+      const inlet = new Inlet(subscriber, build);
+      subscriber.add(inlet);
+      if (!inlet.closed && (!otherInputs || inlet.stage.phase === 'open')) source.subscribe(inlet);
+    });
 }

@@ -1,5 +1,7 @@
 import type { Observable, Subscriber } from 'rxjs';
 import { aSize, refusal } from '../base/options';
+import { DEFAULT_STREAM_BYTES } from '../budget/Pool';
+import { openBytesOf } from './Batcher';
 import { BufferStage } from './BufferStage';
 import type { BatchSettings } from './options';
 
@@ -9,9 +11,9 @@ export class LiveLimitStage<T> extends BufferStage<T> {
     subscriber: Subscriber<T[]>,
     settings: BatchSettings<T>,
     private readonly limit$: Observable<number>,
-    private limitBytes: number,
   ) {
     super(subscriber, settings);
+    if (this.limitBytes === Infinity) this.limitBytes = DEFAULT_STREAM_BYTES;
   }
 
   protected override connect(): void {
@@ -20,16 +22,12 @@ export class LiveLimitStage<T> extends BufferStage<T> {
     super.connect();
   }
 
-  protected override accept(item: T, size: number): void {
-    super.accept(item, size, this.limitBytes);
-  }
-
   #setLimit(bytes: number): void {
     const { name, maxBytes } = this.settings;
     if (!aSize[1](bytes)) {
       return this.end({ error: refusal(name, 'each value of budget', aSize[0], bytes) });
     }
     this.limitBytes = Math.min(bytes, maxBytes);
-    if ((this.batcher.openBytes ?? 0) >= this.limitBytes) this.batcher.hurry('budget');
+    if ((openBytesOf(this.batcher) ?? 0) >= this.limitBytes) this.batcher.hurry('budget');
   }
 }

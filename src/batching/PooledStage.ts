@@ -1,15 +1,15 @@
 import type { Subscriber, Subscription } from 'rxjs';
-import { Place } from '../base/Heap';
+import { OpenPlace } from '../budget/Largest';
 import type { Member } from '../budget/Member';
 import type { Shares } from '../budget/Shares';
 import type { FlushOutcome, FlushTrigger } from '../metrics/reports';
-import type { Batch } from './Batch';
+import { openBytesOf, type Batch } from './Batcher';
 import { BufferStage } from './BufferStage';
 import type { BatchSettings } from './options';
 
 /** A buffer that is a member of a `MemoryBudget`. Its open batch takes room, but is never refused. */
 export class PooledStage<T> extends BufferStage<T> implements Member {
-  readonly openPlace: Place<Member> = new Place(this);
+  readonly openPlace: OpenPlace<Member> = new OpenPlace(this);
   #membership: Subscription | undefined;
 
   constructor(
@@ -21,7 +21,7 @@ export class PooledStage<T> extends BufferStage<T> implements Member {
   }
 
   get openBytes(): number | undefined {
-    return this.batcher.openBytes;
+    return openBytesOf(this.batcher);
   }
 
   sendLargest(): boolean {
@@ -41,8 +41,9 @@ export class PooledStage<T> extends BufferStage<T> implements Member {
   protected override accept(item: T, size: number): void {
     const { pool } = this.shares;
     pool.admitted.used += size;
-    pool.openBatches.grew(this.openPlace);
-    super.accept(item, size, Math.min(pool.streamBytes, this.settings.maxBytes));
+    if (!this.openPlace.isLoose) pool.openBatches.loosen(this.openPlace);
+    this.limitBytes = pool.capOn(this.settings.maxBytes);
+    super.accept(item, size);
   }
 
   protected override step(): boolean {

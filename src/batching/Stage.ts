@@ -1,16 +1,14 @@
-import { from, type Observable, type ObservableInput, type Subscriber } from 'rxjs';
+import { from, type ObservableInput, type Subscriber, type Unsubscribable } from 'rxjs';
 import { DrainLoop } from '../base/DrainLoop';
 import { BatchingError } from '../base/errors';
+import { aSize, check } from '../base/options';
 import { reportUnhandled } from '../base/unhandled';
 import type { DropReason, FlushOutcome } from '../metrics/reports';
 import { Warnings } from '../metrics/Warnings';
-import type { Batch } from './Batch';
-import { Inlet } from './Inlet';
-import { checkedSize } from './measure';
 import type { BatchSettings } from './options';
 
 /** Boxed, because `undefined` can be thrown too. */
-export interface Failure {
+interface Failure {
   readonly error: unknown;
 }
 
@@ -18,13 +16,13 @@ export interface Failure {
  * What one subscription to any operator does: it measures items on their way in, accounts for them
  * on their way out, and ends. What happens in between is up to the subclass.
  */
-export abstract class Stage<T, R> extends DrainLoop {
+export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   /** When `ending` it takes no more items but still sends what it holds. */
-  phase: 'open' | 'ending' | 'closed' | 'unsubscribed' = 'open';
-  protected failure: Failure | undefined;
-  /** Whether the drops that unsubscribing causes are worth a warning. */
-  protected warnsOnUnsubscribe = false;
-  readonly #inlet = new Inlet(this);
+  phase: 'open' | 'ending' | 'closed' = 'open';
+  protected failure: Failure | undefined = undefined;
+  /** Set once drops are the subscriber's own doing, and so no cause for a warning. */
+  protected quiet = false;
+  #source: Unsubscribable | undefined;
   #warnings: Warnings | undefined;
 
   constructor(
@@ -41,22 +39,21 @@ export abstract class Stage<T, R> extends DrainLoop {
   /** No more items will come. */
   protected abstract onEnd(): void;
   /** Gives up all that is held. */
-  protected abstract onClose(error: unknown): void;
+  protected abstract onClose(): void;
 
-  get isClosed(): boolean {
-    return this.phase === 'closed' || this.phase === 'unsubscribed';
+  start(source?: Unsubscribable): this {
+    this.#source = source;
+    this.signal(() => {
+      this.subscriber.add(this);
+      if (this.phase === 'open') this.connect();
+    });
+    return this;
   }
 
-  start(source?: Observable<T>): void {
-    this.subscriber.add(this.#inlet);
-    this.subscriber.add(() => {
-      this.close(undefined, 'unsubscribed');
-      this.drain();
-    });
-    this.signal(() => {
-      if (!this.isClosed) this.connect();
-    });
-    if (this.phase === 'open') source?.subscribe(this.#inlet);
+  unsubscribe(): void {
+    this.quiet ||= this.phase !== 'closed';
+    this.close();
+    this.drain();
   }
 
   /** Subscribes to all inputs but the source. */
@@ -65,32 +62,21 @@ export abstract class Stage<T, R> extends DrainLoop {
   }
 
   /** Follows an input until teardown. Its error counts as the source's. */
-  protected listen<V>(
-    input: ObservableInput<V> | undefined,
-    next: (value: V) => void,
-    complete?: () => void,
-  ): void {
-    const error = (cause: unknown) => {
-      this.fail(cause);
-      complete?.();
-    };
-    if (input) this.subscriber.add(from(input).subscribe({ next, error, complete }));
+  protected listen<V>(input: ObservableInput<V> | undefined, next: (value: V) => void): void {
+    const error = (error: unknown) => this.fail(error);
+    if (input) this.subscriber.add(from(input).subscribe({ next, error }));
   }
 
   push(item: T): void {
     const { tally } = this.settings;
     if (tally) tally.submitted++;
-    if (this.busy) return this.#pushLater(item);
+    // `bind`, because a closure here would have its scope allocated for every item.
+    if (this.busy) return this.signal(this.take.bind(this, item));
     // An item that simply joins a batch leaves nothing stale, and never enters the loop.
     this.busy = true;
     this.take(item);
     this.busy = false;
     if (this.stale) this.drain();
-  }
-
-  /** Apart from `push`, which would otherwise allocate a closure's scope for every item. */
-  #pushLater(item: T): void {
-    this.signal(() => this.take(item));
   }
 
   complete(): void {
@@ -103,33 +89,35 @@ export abstract class Stage<T, R> extends DrainLoop {
 
   /** Measures a submitted item and passes it on, or drops it. Returns its size. */
   protected take(item: T): number {
-    const { name, sizeOf, whenOversize } = this.settings;
+    const { sizeOf, maxItemBytes } = this.settings;
     let size = 0;
-    if (sizeOf && this.phase === 'open') {
-      try {
-        size = checkedSize(name, sizeOf(item));
-      } catch (error) {
-        this.reject(item, 'failed', { error });
-        return 0;
-      }
+    try {
+      if (sizeOf && this.phase === 'open') size = sizeOf(item);
+      if (typeof size !== 'number' || size >>> 0 !== size) size = this.#exact(size);
+    } catch (error) {
+      this.reject(item, 'failed', { error });
+      return 0;
     }
-    if (this.phase !== 'open') this.reject(item, 'cancelled');
-    else if (whenOversize === 'alone' || !this.#rejectOversize(item, size)) this.accept(item, size);
+    if (this.phase === 'open' && size <= maxItemBytes) this.accept(item, size);
+    else this.#turnAway(item, size);
     return size;
   }
 
-  #rejectOversize(item: T, size: number): boolean {
-    const { name, maxBytes, itemOverheadBytes, batchOverheadBytes, whenOversize } = this.settings;
-    const bytes = size + itemOverheadBytes + batchOverheadBytes;
-    if (bytes <= maxBytes) return false;
-    const message = `${name}: an item takes ${bytes} bytes, and maxBytes is ${maxBytes}`;
-    const fatal = whenOversize === 'error';
-    this.reject(
-      item,
-      'oversize',
-      fatal ? { error: new BatchingError('oversize', message) } : undefined,
-    );
-    return true;
+  /**
+   * Sums of sizes must be exact, or a budget would not come back to 0. So a fraction is rounded up
+   * to 1/1024 of a byte, and a size past 4 TB counts as that.
+   */
+  #exact(size: number): number {
+    check(this.settings.name, 'the result of sizeOf', size, aSize);
+    return Math.ceil(Math.min(size, 4e12) * 1024) / 1024;
+  }
+
+  #turnAway(item: T, size: number): void {
+    const { name, maxBytes, whenOversize } = this.settings;
+    if (this.phase !== 'open') return this.reject(item, 'cancelled');
+    if (whenOversize === 'drop') return this.reject(item, 'oversize');
+    const message = `${name}: an item of ${size} bytes does not fit maxBytes ${maxBytes}`;
+    this.reject(item, 'oversize', { error: new BatchingError('oversize', message) });
   }
 
   /** Drops an item that was never held. With a `failure`, the stream then ends. */
@@ -140,20 +128,16 @@ export abstract class Stage<T, R> extends DrainLoop {
 
   /** The one way out for items: counts them, and reports them if they are dropped. */
   account(items: T[], heldBytes: number, outcome: FlushOutcome, error?: unknown): void {
-    const { onDrop, tally } = this.settings;
-    tally?.count(outcome, items.length, heldBytes);
-    if (outcome === 'processed') return;
-    this.stale = true;
-    if (onDrop) this.call(() => onDrop({ items, reason: outcome, error }));
-    if (this.phase === 'unsubscribed' && !this.warnsOnUnsubscribe) return;
-    (this.#warnings ??= new Warnings(this, this.settings)).add(outcome, items.length);
-    if (this.isClosed) this.#warnings.flush();
+    this.settings.tally?.count(outcome, items.length, heldBytes);
+    if (outcome !== 'processed') this.#report(items, outcome, error);
   }
 
-  /** Accounts for a whole batch. */
-  protected settle(batch: Batch<T>, outcome: FlushOutcome, error?: unknown): void {
-    this.settings.tally?.flushed(batch, outcome, this.scheduler);
-    this.account(batch.items, batch.heldBytes, outcome, error);
+  #report(items: T[], reason: DropReason, error: unknown): void {
+    const { onDrop } = this.settings;
+    this.call(() => onDrop?.({ items, reason, error }));
+    if (this.quiet) return;
+    (this.#warnings ??= new Warnings(this, this.settings)).add(reason, items.length);
+    if (this.phase === 'closed') this.#warnings.flush();
   }
 
   /** Stops taking items. The stream ends when all that is held has gone; the first error wins. */
@@ -161,17 +145,16 @@ export abstract class Stage<T, R> extends DrainLoop {
     this.failure ??= failure;
     if (this.phase !== 'open') return;
     this.phase = 'ending';
-    this.call(() => this.#inlet.unsubscribe());
+    this.call(() => this.#source?.unsubscribe());
     this.onEnd();
   }
 
   /** Ends the stream now, dropping what is held. */
-  close(failure = this.failure, phase: 'closed' | 'unsubscribed' = 'closed'): void {
-    if (this.isClosed) return;
-    this.phase = phase;
-    this.failure = failure;
-    this.call(() => this.#inlet.unsubscribe());
-    this.onClose(failure?.error);
+  close(): void {
+    if (this.phase === 'closed') return;
+    this.end();
+    this.phase = 'closed';
+    this.onClose();
     this.#warnings?.flush();
   }
 

@@ -82,15 +82,18 @@ export type BatchSettings<T> = ReturnType<typeof batchSettings<T>>;
  * there, so the code that reads them for each item sees one shape.
  */
 export function batchSettings<T>(name: string, options: BatchOptions<T>, budgeted = false) {
-  const { maxBytes = Infinity, sizeOf = payloadBytes } = options;
+  const { maxBytes = Infinity, sizeOf = payloadBytes, whenOversize = 'alone' } = options;
+  const { itemOverheadBytes = 0, batchOverheadBytes = 0 } = options;
   return {
     name,
     maxBytes,
     maxItems: options.maxItems ?? Infinity,
     maxAgeMs: options.maxAgeMs ?? Infinity,
-    itemOverheadBytes: options.itemOverheadBytes ?? 0,
-    batchOverheadBytes: options.batchOverheadBytes ?? 0,
-    whenOversize: options.whenOversize ?? 'alone',
+    itemOverheadBytes,
+    batchOverheadBytes,
+    whenOversize,
+    maxItemBytes:
+      whenOversize === 'alone' ? Infinity : maxBytes - itemOverheadBytes - batchOverheadBytes,
     flushOn: options.flushOn,
     sizeOf: budgeted || maxBytes < Infinity ? sizeOf : undefined,
     onDrop: options.onDrop,

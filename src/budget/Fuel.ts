@@ -8,8 +8,8 @@ export interface Puller {
   drain(): void;
 }
 
-/** Tiny items take time too, so none burns less than this. */
-export const LEAST_FUEL_BYTES = 256;
+/** Tiny items take time too, so none burns less than 256 bytes. */
+export const fuelFor = (size: number): number => Math.max(256, size);
 
 /**
  * The bytes that a budget's pull sources may read, together, before the event loop gets a turn.

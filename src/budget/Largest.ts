@@ -1,18 +1,28 @@
-import { Heap, type Place } from '../base/Heap';
+import { Heap, Place } from '../base/Heap';
+
+/** A place in {@link Largest}. */
+export class OpenPlace<T> extends Place<T> {
+  /** While loose it ranks above any size, so its batch can grow without telling anyone. */
+  isLoose = false;
+}
 
 /**
  * Finds the owner of the largest open batch without a scan, and without work for each item.
  * A rank here is only an upper bound on the size; it is made exact when it comes to the top.
  */
-export class Largest<T extends { readonly openBytes: number | undefined }> extends Heap<T> {
-  /** Notes that the owner's open batch has grown. */
-  grew(place: Place<T>): void {
+export class Largest<T extends { readonly openBytes: number | undefined }> extends Heap<
+  OpenPlace<T>
+> {
+  /** To be called before a batch grows, unless its place is loose already. */
+  loosen(place: OpenPlace<T>): void {
+    place.isLoose = true;
     this.set(place, -Infinity);
   }
 
   find(): T | undefined {
     for (let place; (place = this.first);) {
       const bytes = place.owner.openBytes;
+      place.isLoose = false;
       if (bytes === undefined) this.delete(place);
       else if (place.rank === -bytes) return place.owner;
       else this.set(place, -bytes);

@@ -1,11 +1,11 @@
-import type { Place } from '../base/Heap';
+import type { OpenPlace } from './Largest';
 
 /** All that a budget knows of an operator's subscription. Each method may run user code. */
 export interface Member {
   /** The size of its largest batch that is not yet due, if it has one. */
   readonly openBytes: number | undefined;
   /** Its place among the pool's open batches. */
-  readonly openPlace: Place<Member>;
+  readonly openPlace: OpenPlace<Member>;
   /** Sends that batch early. Returns whether `asker` can count on the room that it frees. */
   sendLargest(asker?: Member): boolean;
   /** Pressure has turned on or off. */

@@ -26,7 +26,7 @@ export class Pool {
   boundedBytes = 0;
 
   /** Ranked by how much must be free for them. */
-  readonly #blocked = new Heap<Claimant>();
+  readonly #blocked = new Heap<Place<Claimant>>();
   /** The blocked that can free nothing themselves. */
   #starving: Set<Claimant> | undefined;
   #owedRelief: { readonly asker: Member; bytes: number } | undefined;
@@ -42,6 +42,11 @@ export class Pool {
 
   get fuel(): Fuel {
     return (this.#fuel ??= new Fuel(this.#yieldEveryBytes));
+  }
+
+  /** The limit on a batch that has `maxBytes` of its own. */
+  capOn(maxBytes: number): number {
+    return this.streamBytes < maxBytes ? this.streamBytes : maxBytes;
   }
 
   resize(bytes: number, waitingBytes: number, underPressure: boolean): void {
@@ -80,7 +85,10 @@ export class Pool {
 
   release(bytes: number, outsized: boolean): void {
     this.admitted.release(bytes, outsized);
-    if (!this.#blocked.first) return;
+    if (this.#blocked.first) this.#offer(outsized);
+  }
+
+  #offer(outsized: boolean): void {
     if (outsized) this.#wakeAll();
     // Others may have taken what an earlier relief freed, so it goes on while anyone starves.
     const [starving] = this.#starving ?? [];

@@ -11,6 +11,7 @@ export class Room {
   outsized = 0;
   capacity = 0;
   reserve = 0;
+  #plenty = 0;
 
   /** A room that is not `shared` has one lane for life, and so needs no reserve. */
   constructor(capacity: number, shared = true) {
@@ -24,6 +25,12 @@ export class Room {
   resize(capacity: number, shared = true): void {
     this.capacity = capacity;
     this.reserve = shared ? capacity / 5 : 0;
+    this.#plenty = shared ? capacity * 0.8 : capacity;
+  }
+
+  /** Whether `size` more stays out of the reserve, so that it does not matter who asks. */
+  hasPlenty(size: number): boolean {
+    return this.used + size <= this.#plenty;
   }
 
   /** How much must be free for a lane that holds `held` to take `size` more. */

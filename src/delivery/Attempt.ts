@@ -1,42 +1,43 @@
 import { from, Subscription, type Observable, type ObservableInput, type Observer } from 'rxjs';
-import { refusal } from '../base/options';
+import { anObservableInput, refusal } from '../base/options';
+import type { Batch } from '../batching/Batcher';
+import { Context } from './Context';
 import type { Delivery } from './Delivery';
-import type { Job } from './Job';
-import type { WriteContext } from './options';
+import type { Lane } from './Lane';
 
-/** One call of the write, and the observer of what it returns. */
+/** One call of the write, the observer of what it returns, and the back-off if that fails. */
 export class Attempt<T> extends Subscription implements Observer<unknown> {
+  /** Once it is not `running` it is not listened to. The last two are the reason for a drop. */
+  state: 'running' | 'over' | 'failed' | 'unconfirmed' = 'running';
   hasEmitted = false;
-  #controller: AbortController | undefined;
+  cause: unknown = undefined;
+  /** The timeout while it runs, and after that the back-off. */
+  timer: Subscription | undefined = undefined;
+  controller: AbortController | undefined = undefined;
+  /** Its neighbours among the attempts whose batches have not settled. */
+  older: Attempt<T> | undefined = undefined;
+  newer: Attempt<T> | undefined = undefined;
 
   constructor(
     private readonly delivery: Delivery<T>,
-    readonly job: Job<T>,
+    readonly lane: Lane<T>,
+    readonly batch: Batch<T>,
+    /** 1 for the first. */
+    readonly number: number,
+    /** When the first began. */
+    readonly sentAt: number | undefined,
+    /** How many of the batch's items are already through. */
+    public acceptedItems: number,
   ) {
     super();
   }
 
-  /** Made only when it is asked for, since it costs more than all the rest of an attempt. */
-  get controller(): AbortController {
-    return (this.#controller ??= new AbortController());
-  }
-
-  get #isCurrent(): boolean {
-    return this.job.attempt === this;
-  }
-
   run(): void {
-    const { write } = this.delivery.options;
+    const { items } = this.batch;
     try {
-      const result = write(this.job.batch.items, new Context(this));
-      if (result instanceof Promise) {
-        result.then(
-          (value) => this.#resolve(value),
-          (error: unknown) => this.error(error),
-        );
-      } else if (this.#isCurrent) {
-        this.#observe(result).subscribe(this);
-      }
+      const result = this.delivery.options.write(items, new Context(this.number, this, items));
+      if (result instanceof Promise) result.then(this.resolve.bind(this), this.error.bind(this));
+      else if (this.state === 'running') this.observe(result).subscribe(this);
     } catch (error) {
       this.error(error);
     }
@@ -44,39 +45,39 @@ export class Attempt<T> extends Subscription implements Observer<unknown> {
 
   /** Stops the write. This runs user code. */
   abort(reason: unknown): void {
-    this.controller.abort(reason);
+    (this.controller ??= new AbortController()).abort(reason);
     this.unsubscribe();
   }
 
   next(value: unknown): void {
-    if (this.#isCurrent) {
+    if (this.state === 'running') {
       this.hasEmitted = true;
       this.delivery.subscriber.next(value);
     }
     // `abort` waits for the loop, which a synchronous result would never give back.
-    if (!this.#isCurrent) this.unsubscribe();
+    if (this.state !== 'running') this.unsubscribe();
   }
 
   error(error: unknown): void {
-    if (this.#isCurrent) this.delivery.writer.failed(this.job, error, 'failed');
-    this.#leave();
+    if (this.state === 'running') this.delivery.writer.failed(this, error, 'failed');
+    this.leave();
   }
 
   complete(): void {
-    if (this.#isCurrent) this.delivery.writer.succeeded(this.job);
-    this.#leave();
+    if (this.state === 'running') this.delivery.writer.finish(this, 'processed');
+    this.leave();
   }
 
   /** A promise is over before its value is emitted, so a subscriber that then leaves aborts nothing. */
-  #resolve(value: unknown): void {
+  private resolve(value: unknown): void {
     const { delivery } = this;
-    if (!this.#isCurrent) return;
+    if (this.state !== 'running') return;
     delivery.call(() => delivery.subscriber.next(value));
-    delivery.writer.succeeded(this.job);
+    delivery.writer.finish(this, 'processed');
     delivery.drain();
   }
 
-  #leave(): void {
+  private leave(): void {
     try {
       this.unsubscribe();
     } finally {
@@ -84,30 +85,16 @@ export class Attempt<T> extends Subscription implements Observer<unknown> {
     }
   }
 
-  #observe(result: unknown): Observable<unknown> {
+  private observe(result: unknown): Observable<unknown> {
     try {
       return from(result as ObservableInput<unknown>);
     } catch {
-      const accepts = 'an Observable, a Promise or an iterable';
-      throw refusal(this.delivery.settings.name, "the write's result", accepts, result);
+      throw refusal(
+        this.delivery.settings.name,
+        "the write's result",
+        anObservableInput[0],
+        result,
+      );
     }
-  }
-}
-
-class Context<T> implements WriteContext {
-  readonly attempt: number;
-  readonly #owner: Attempt<T>;
-
-  constructor(owner: Attempt<T>) {
-    this.attempt = owner.job.batch.attempts;
-    this.#owner = owner;
-  }
-
-  get signal(): AbortSignal {
-    return this.#owner.controller.signal;
-  }
-
-  get batchId(): string {
-    return this.#owner.job.id;
   }
 }

@@ -1,12 +1,13 @@
-import type { Subscriber, Subscription } from 'rxjs';
+import { finalize, type Subscriber, type Subscription } from 'rxjs';
 import { BatchingError } from '../base/errors';
-import { Place } from '../base/Heap';
-import type { Batch } from '../batching/Batch';
+import type { Batch } from '../batching/Batcher';
 import { Stage } from '../batching/Stage';
+import { OpenPlace } from '../budget/Largest';
 import type { Member } from '../budget/Member';
 import { Pool } from '../budget/Pool';
 import { Room } from '../budget/Room';
 import type { FlushOutcome, FlushTrigger } from '../metrics/reports';
+import type { Attempt } from './Attempt';
 import type { Lane } from './Lane';
 import { Lanes } from './Lanes';
 import type { DeliverySettings } from './options';
@@ -20,7 +21,7 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
   readonly lanes: Lanes<T>;
   readonly writer: Writer<T> = new Writer(this);
   readonly pool: Pool;
-  readonly openPlace: Place<Member> = new Place(this);
+  readonly openPlace: OpenPlace<Member> = new OpenPlace(this);
   /** Counts the items admitted and not yet handed to a write. */
   protected readonly queue: Room;
   #membership: Subscription | undefined;
@@ -34,8 +35,6 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     this.lanes = new Lanes(this, options);
     this.pool = options.shares?.pool ?? new Pool(options.privateBytes);
     this.queue = new Room(options.maxQueuedItems, !!options.key);
-    // Items in flight may be lost, and nothing else would say so.
-    this.warnsOnUnsubscribe = !this.settings.onDrop;
   }
 
   /** Holds an item that has its lane. */
@@ -59,22 +58,25 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
       this.writer.paused = paused;
       this.drain();
     };
-    this.listen(pauseWhen, pause, pause);
+    this.listen(pauseWhen?.pipe(finalize(pause)), pause);
     super.connect();
   }
 
   protected accept(item: T, size: number): void {
     const { key } = this.options;
-    let laneKey;
-    if (key) {
-      try {
-        laneKey = key(item);
-      } catch (error) {
-        return this.reject(item, 'failed', { error });
-      }
-      if (this.isClosed) return this.reject(item, 'cancelled');
+    if (key) this.#acceptByKey(item, size, key);
+    else this.enter(this.lanes.of(undefined), item, size);
+  }
+
+  #acceptByKey(item: T, size: number, keyOf: (item: T) => unknown): void {
+    let key;
+    try {
+      key = keyOf(item);
+    } catch (error) {
+      return this.reject(item, 'failed', { error });
     }
-    this.enter(this.lanes.of(laneKey), item, size);
+    if (this.phase === 'closed') this.reject(item, 'cancelled');
+    else this.enter(this.lanes.of(key), item, size);
   }
 
   /** Puts an item in its lane's open batch, room or no room. */
@@ -84,23 +86,25 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     this.queue.used++;
     lane.queuedItems++;
     lane.heldBytes += size;
-    lane.add(item, size, Math.min(pool.streamBytes, this.settings.maxBytes));
+    lane.add(item, size, pool.capOn(this.settings.maxBytes));
+    if (outsized || (lane.open && !lane.openPlace.isLoose)) this.#takeNote(lane, outsized);
+  }
+
+  #takeNote(lane: Lane<T>, outsized: boolean): void {
     if (outsized) {
       lane.holdsOutsized = true;
       lane.hurry('budget');
-    }
-    // The pool makes this subscription's rank exact by making its lanes' exact. So while a lane's
-    // is only a bound, the subscription's is too.
-    if (lane.open && lane.openPlace.rank !== -Infinity) {
-      this.lanes.openBatches.grew(lane.openPlace);
-      pool.openBatches.grew(this.openPlace);
+    } else {
+      // The pool ranks this subscription by ranking its lanes, so while one is loose, so is it.
+      this.lanes.openBatches.loosen(lane.openPlace);
+      this.pool.openBatches.loosen(this.openPlace);
     }
   }
 
-  /** Takes a lane's oldest due batch out of the queue. */
-  dequeue(lane: Lane<T>): Batch<T> | undefined {
-    const batch = lane.take();
-    const count = batch?.items.length ?? 0;
+  /** Takes the oldest batch out of the queue, from a lane that has one due. */
+  dequeue(lane: Lane<T>): Batch<T> {
+    const batch = lane.take() as Batch<T>;
+    const count = batch.items.length;
     this.queue.used -= count;
     lane.queuedItems -= count;
     this.settings.tally?.dequeue(count);
@@ -115,10 +119,17 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     this.pool.release(bytes, outsized);
   }
 
-  finish(lane: Lane<T>, batch: Batch<T>, outcome: FlushOutcome, error: unknown): void {
+  settle(
+    lane: Lane<T>,
+    batch: Batch<T>,
+    outcome: FlushOutcome,
+    error: unknown,
+    last?: Attempt<T>,
+  ): void {
     this.release(lane, batch.heldBytes);
-    this.settle(batch, outcome, error);
-    if (!this.isClosed) this.review(lane);
+    this.settings.tally?.flushed(batch, outcome, this.scheduler, last);
+    this.account(batch.items, batch.heldBytes, outcome, error);
+    if (this.phase !== 'closed') this.review(lane);
   }
 
   /** Follows up on a change in what a lane holds or does. */
@@ -128,10 +139,11 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
 
   protected step(): boolean {
     if (this.settings.tally?.announce() || this.pool.settle()) return true;
-    if (this.isClosed) return false;
-    if (this.writer.startNext()) return true;
-    if (this.phase === 'open' || !this.lanes.areEmpty) return false;
-    this.close();
+    const { lanes, phase, writer } = this;
+    if (phase === 'closed') return false;
+    if (lanes.turns.size && writer.hasSlot) writer.start(lanes.nextTurn());
+    else if (phase === 'ending' && lanes.areEmpty) this.close();
+    else return false;
     return true;
   }
 
@@ -172,14 +184,22 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     });
   }
 
-  protected onClose(error: unknown): void {
+  protected onClose(): void {
+    const error = this.failure?.error;
+    // Items in flight may be lost, and without `onDrop` nothing else would say so.
+    this.quiet &&= !!this.settings.onDrop;
     this.call(() => this.#membership?.unsubscribe());
     this.#graceTimer?.unsubscribe();
     this.writer.abortAll(error);
     for (const lane of this.lanes.all()) {
-      lane.hurry('end');
-      for (let batch; (batch = this.dequeue(lane));) this.finish(lane, batch, 'cancelled', error);
+      while (lane.hasDueBatch) this.settle(lane, this.dequeue(lane), 'cancelled', error);
     }
+  }
+
+  /** Errors the stream at once. */
+  abort(error: unknown): void {
+    this.failure = { error };
+    this.close();
   }
 
   /** Delivering what is held could take for ever, and the callback is needed to account for it. */

@@ -1,9 +1,9 @@
 import type { DrainLoop } from '../base/DrainLoop';
-import { Place } from '../base/Heap';
 import type { Queue } from '../base/Queue';
-import { Batcher } from '../batching/Batcher';
+import { Batcher, openBytesOf } from '../batching/Batcher';
 import type { BatchSettings } from '../batching/options';
-import type { Job } from './Job';
+import { OpenPlace } from '../budget/Largest';
+import type { Attempt } from './Attempt';
 import type { Lanes } from './Lanes';
 import type { WaitingLine } from './WaitingRoom';
 
@@ -19,11 +19,11 @@ export class Lane<T> extends Batcher<T> {
   /** Those of them that are being written, and not in back-off. */
   writes = 0;
   /** Those whose back-off is over. They go before any newer batch. */
-  retries: Queue<Job<T>> | undefined = undefined;
+  retries: Queue<Attempt<T>> | undefined = undefined;
   /** The items that wait to be admitted, if any do. */
   line: WaitingLine<T> | undefined = undefined;
   awaitsTurn = false;
-  readonly openPlace: Place<Lane<T>> = new Place(this);
+  readonly openPlace: OpenPlace<Lane<T>> = new OpenPlace(this);
 
   constructor(
     loop: DrainLoop,
@@ -32,6 +32,10 @@ export class Lane<T> extends Batcher<T> {
     readonly key: unknown,
   ) {
     super(loop, settings, settings.maxItems > 1);
+  }
+
+  get openBytes(): number | undefined {
+    return openBytesOf(this);
   }
 
   get holdsNothing(): boolean {
@@ -53,7 +57,7 @@ export class Lane<T> extends Batcher<T> {
   }
 
   get hasDueBatch(): boolean {
-    return this.closed.size > 0 || !!this.open?.trigger;
+    return this.size > 0 || !!this.open?.trigger;
   }
 
   protected override onDue(): void {

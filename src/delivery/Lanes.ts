@@ -46,9 +46,10 @@ export class Lanes<T> {
     }
   }
 
-  nextTurn(): Lane<T> | undefined {
-    const lane = this.turns.shift();
-    if (lane) lane.awaitsTurn = false;
+  /** The first lane in `turns`, which must have one. */
+  nextTurn(): Lane<T> {
+    const lane = this.turns.shift() as Lane<T>;
+    lane.awaitsTurn = false;
     return lane;
   }
 

@@ -9,7 +9,7 @@ import {
 } from 'rxjs';
 import { Place } from '../base/Heap';
 import { hasMethod } from '../base/options';
-import { LEAST_FUEL_BYTES, type Puller } from '../budget/Fuel';
+import { fuelFor, type Puller } from '../budget/Fuel';
 import type { Claimant, Member } from '../budget/Member';
 import { Delivery } from './Delivery';
 import type { Lane } from './Lane';
@@ -29,9 +29,11 @@ export const isAbortSignal = (value: unknown): value is AbortSignal =>
 export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   readonly member: Member = this;
   readonly #poolPlace: Place<Claimant> = new Place(this);
-  /** Absent while a read is pending, and once the source is released. */
-  #ready: Reader | undefined;
+  readonly #fuel = this.pool.fuel;
+  /** The one lane, if there are no keys. Its batches are counted, which bounds this member. */
+  readonly #sole = this.options.key ? undefined : this.lanes.of(undefined);
   #reader: Reader | undefined;
+  #isReading = false;
   #controller: AbortController | undefined;
   #heldBytes = 0;
   /** The best guess at the size of the next item. */
@@ -62,25 +64,23 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
         typeof source === 'function'
           ? source((this.#controller = new AbortController()).signal)
           : source;
-      this.#ready = this.#reader = openReader(this.settings.name, opened);
+      this.#reader = openReader(this.settings.name, opened);
     } catch (error) {
       this.end({ error });
     }
   }
 
   protected override onIdle(): void {
-    if (this.phase === 'open') this.#pullWhileRoom();
-    else super.onIdle();
+    const reader = this.#reader;
+    if (!reader || this.phase !== 'open') return super.onIdle();
+    if (!reader.isAsync) this.#readSync(reader);
+    else if (!this.#isReading && this.#mayRead()) void this.#readAsync(reader);
   }
 
-  #pullWhileRoom(): void {
-    const { fuel } = this.pool;
-    while (this.#ready && !this.stale && this.phase === 'open' && this.#hasRoom()) {
-      if (fuel.leftBytes <= 0) return fuel.stall(this);
-      // Paid in advance by the guess, or any number of sources could each start a read on one drop.
-      fuel.leftBytes -= Math.max(LEAST_FUEL_BYTES, this.#lastSize);
-      this.#read(this.#ready);
-    }
+  protected override take(item: T): number {
+    const size = super.take(item);
+    this.#fuel.leftBytes += fuelFor(this.#lastSize) - fuelFor(size);
+    return (this.#lastSize = size);
   }
 
   protected enter(lane: Lane<T>, item: T, size: number): void {
@@ -97,27 +97,69 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   }
 
   protected override onEnd(): void {
-    this.#stopPulling();
+    this.pool.unblock(this.#poolPlace);
+    this.#fuel.leave(this);
+    this.call(() => this.#reader?.release());
+    this.call(() => this.#controller?.abort());
     super.onEnd();
-  }
-
-  protected override onClose(error: unknown): void {
-    this.#stopPulling();
-    super.onClose(error);
   }
 
   #hold(bytes: number): void {
     this.#heldBytes += bytes;
-    if (!this.options.key) this.pool.boundedBytes += bytes;
+    if (this.#sole) this.pool.boundedBytes += bytes;
   }
 
-  /** Whether to read now. If not, it sees to it that something will make room. */
+  #readSync({ iterator }: Reader): void {
+    const { tally } = this.settings;
+    try {
+      while (!this.stale && this.#mayRead()) {
+        const { done, value } = iterator.next() as IteratorResult<T, undefined>;
+        if (done) return this.end();
+        if (tally) tally.submitted++;
+        this.take(value);
+      }
+    } catch (error) {
+      this.end({ error });
+    }
+  }
+
+  /** After its first `await` this runs in microtasks, and so outside the loop. */
+  async #readAsync({ iterator }: Reader): Promise<void> {
+    this.#isReading = true;
+    try {
+      do {
+        const { done, value } = (await iterator.next()) as IteratorResult<T, undefined>;
+        if (done) this.complete();
+        else this.push(value);
+      } while (this.phase === 'open' && this.#mayRead());
+    } catch (error) {
+      // Releasing a source often fails its pending read, which is no news.
+      if (this.phase === 'open') this.fail(error);
+    }
+    this.#isReading = false;
+    this.drain();
+  }
+
+  /** Whether to read an item now. If so it pays the fuel, and if not it sees to being woken. */
+  #mayRead(): boolean {
+    const { pool, queue } = this;
+    const fuel = this.#fuel;
+    const sole = this.#sole;
+    if (pool.underPressure || (sole && sole.jobs + sole.size >= this.slots)) return false;
+    const hasPlenty = pool.admitted.hasPlenty(this.#lastSize) && queue.hasPlenty(1);
+    if (!hasPlenty && !this.#hasRoom()) return false;
+    if (fuel.leftBytes <= 0) {
+      fuel.stall(this);
+      return false;
+    }
+    // Paid in advance by the guess, or any number of sources could each start a read on one drop.
+    fuel.leftBytes -= fuelFor(this.#lastSize);
+    return true;
+  }
+
   #hasRoom(): boolean {
     const { lanes, pool, queue } = this;
-    if (pool.underPressure) return false;
-    const sole = this.options.key ? undefined : lanes.of(undefined);
-    if (sole && sole.jobs + sole.closed.size >= this.slots) return false;
-
+    const sole = this.#sole;
     if (queue.free < 1 && (queue.used || !this.hasSpareSlot) && !lanes.areEmpty) {
       this.#sendEarly();
       return false;
@@ -139,58 +181,6 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     for (let lane; this.hasSpareSlot && (lane = this.lanes.openBatches.find());) {
       lane.hurry('budget');
     }
-  }
-
-  #read(reader: Reader): void {
-    try {
-      const result = reader.iterator.next();
-      if (!reader.isAsync) return this.#receive(result);
-      this.#ready = undefined;
-      Promise.resolve(result).then(this.#onRead, this.#onReadFailed);
-    } catch (error) {
-      this.end({ error });
-    }
-  }
-
-  #receive(result: unknown): void {
-    const { done, value } = result as IteratorResult<T, undefined>;
-    if (done) return this.end();
-    const { tally } = this.settings;
-    if (tally) tally.submitted++;
-    const size = this.take(value);
-    this.pool.fuel.leftBytes +=
-      Math.max(LEAST_FUEL_BYTES, this.#lastSize) - Math.max(LEAST_FUEL_BYTES, size);
-    this.#lastSize = size;
-  }
-
-  /** It runs as a microtask, so never inside the loop. */
-  readonly #onRead = (result: unknown) => {
-    this.#ready = this.#reader;
-    this.busy = true;
-    try {
-      this.#receive(result);
-      this.#pullWhileRoom();
-    } catch (error) {
-      this.end({ error });
-    }
-    this.busy = false;
-    if (this.stale) this.drain();
-  };
-
-  /** Releasing a source often fails its pending read, which is no news. */
-  readonly #onReadFailed = (error: unknown) => {
-    if (this.phase === 'open') this.fail(error);
-  };
-
-  #stopPulling(): void {
-    this.pool.unblock(this.#poolPlace);
-    this.pool.fuel.leave(this);
-    this.call(() => {
-      const reader = this.#reader;
-      this.#ready = this.#reader = undefined;
-      reader?.release();
-    });
-    this.call(() => this.#controller?.abort());
   }
 }
 

@@ -1,6 +1,7 @@
-import { Observable, type OperatorFunction } from 'rxjs';
+import type { OperatorFunction } from 'rxjs';
 import { BatchingError } from '../base/errors';
-import { Heap } from '../base/Heap';
+import { Heap, type Place } from '../base/Heap';
+import { operator } from '../batching/Inlet';
 import type { DropReason } from '../metrics/reports';
 import { Delivery } from './Delivery';
 import type { Lane } from './Lane';
@@ -17,12 +18,12 @@ const PLACE_OR_SLOT = 0.5;
 export class PushDelivery<T> extends Delivery<T> {
   #waitingRoom: WaitingRoom<T> | undefined;
   /** The lines that `maxQueuedItems` holds up, by how many places must be free for them. */
-  readonly #behindQueue = new Heap<WaitingLine<T>>();
+  readonly #behindQueue = new Heap<Place<WaitingLine<T>>>();
 
   protected enter(lane: Lane<T>, item: T, size: number): void {
-    if (lane.line) return this.#wait(lane, item, size);
-    if (!this.#hasBytes(lane, size) || !this.#hasPlace(lane))
+    if (lane.line || !this.pool.admitted.hasPlenty(size) || !this.queue.hasPlenty(1)) {
       return this.#squeeze(lane, item, size);
+    }
     this.settings.tally?.enqueue(size);
     this.admit(lane, item, size);
   }
@@ -46,8 +47,8 @@ export class PushDelivery<T> extends Delivery<T> {
     for (const { line } of this.lanes.all()) if (line) line.flushed = line.size;
   }
 
-  protected override onClose(error: unknown): void {
-    super.onClose(error);
+  protected override onClose(): void {
+    super.onClose();
     const items: T[] = [];
     let bytes = 0;
     for (const { line } of this.lanes.all()) {
@@ -57,7 +58,7 @@ export class PushDelivery<T> extends Delivery<T> {
         items.push(waiter.item);
       this.#dissolve(line);
     }
-    if (items.length) this.#dropWaiting(items, bytes, 'cancelled', error);
+    if (items.length) this.#dropWaiting(items, bytes, 'cancelled', this.failure?.error);
   }
 
   #bytesNeeded(lane: Lane<T>, size: number): number {
@@ -65,8 +66,7 @@ export class PushDelivery<T> extends Delivery<T> {
   }
 
   #hasBytes(lane: Lane<T>, size: number): boolean {
-    const { free, reserve } = this.pool.admitted;
-    return free - size >= reserve || this.#bytesNeeded(lane, size) <= free;
+    return this.#bytesNeeded(lane, size) <= this.pool.admitted.free;
   }
 
   #hasPlace(lane: Lane<T>): boolean {
@@ -87,12 +87,13 @@ export class PushDelivery<T> extends Delivery<T> {
     else if (!hadPlace) lane.hurry('budget');
   }
 
-  /** An item has found no room. What can be freed at once is freed, before it has to wait. */
+  /** Room is scarce. What can be freed at once is freed, before the item has to wait. */
   #squeeze(lane: Lane<T>, item: T, size: number): void {
+    if (lane.line) return this.#wait(lane, item, size);
     for (const makeRoom of [this.#sendOwn, this.#sendOthers]) {
       makeRoom.call(this, lane, size);
       this.work();
-      if (this.isClosed) return this.reject(item, 'cancelled');
+      if (this.phase === 'closed') return this.reject(item, 'cancelled');
       // That may have emptied the lane, and an empty lane is forgotten.
       lane = this.lanes.of(lane.key);
     }
@@ -188,5 +189,7 @@ export class PushDelivery<T> extends Delivery<T> {
 const isReady = <T>(lane: Lane<T>) => !lane.queuedItems && lane.mayStartJob;
 
 export function pushing<T, R>(settings: DeliverySettings<T>): OperatorFunction<T, R> {
-  return (source) => new Observable((out) => new PushDelivery(out, settings).start(source));
+  const { batch, shares, pauseWhen } = settings;
+  const otherInputs = batch.flushOn ?? shares ?? pauseWhen;
+  return operator<T, R>((subscriber) => new PushDelivery(subscriber, settings), otherInputs);
 }

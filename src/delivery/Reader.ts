@@ -27,15 +27,14 @@ export interface Reader {
 const isPullable = (value: unknown) =>
   ['getReader', Symbol.asyncIterator, Symbol.iterator].some((name) => hasMethod(value, name));
 
-const PULLABLES = 'an iterable, an async iterable or a ReadableStream';
-
 export const aPullSource: Rule = [
-  PULLABLES + ', or a function that returns one (for an Observable, use batchMap)',
+  'an iterable, an async iterable, a ReadableStream or a function that returns one (for an Observable, use batchMap)',
   (value) => typeof value === 'function' || isPullable(value),
 ];
 
 export function openReader<T>(caller: string, source: Pullable<T>): Reader {
-  check(caller, "the source function's result", source, [PULLABLES, isPullable]);
+  const accepts = 'an iterable, an async iterable or a ReadableStream';
+  check(caller, "the source function's result", source, [accepts, isPullable]);
 
   // Before async iteration, which for a web stream cannot be ended during a read.
   if (hasMethod(source, 'getReader')) {

@@ -3,152 +3,158 @@ import { Queue } from '../base/Queue';
 import type { FlushOutcome } from '../metrics/reports';
 import { Attempt } from './Attempt';
 import type { Delivery } from './Delivery';
-import { Job } from './Job';
 import type { Lane } from './Lane';
 import { backoffMs } from './retry';
 
 /** Sees batches through their attempts, within `concurrency`. */
 export class Writer<T> {
   paused = false;
-  #writes = 0;
-  #jobs: Set<Job<T>> | undefined;
+  private writes = 0;
+  /** The end of a list with each unsettled batch's last attempt. A Set would double a write's cost. */
+  private newest: Attempt<T> | undefined = undefined;
 
   constructor(private readonly delivery: Delivery<T>) {}
 
   get hasSlot(): boolean {
-    return this.#writes < this.delivery.options.concurrency && !this.paused;
+    return this.writes < this.delivery.options.concurrency && !this.paused;
   }
 
-  /** Starts the attempt whose turn it is; false if none can start. This runs user code. */
-  startNext(): boolean {
+  /** Starts the next attempt of a lane that has work. This runs user code. */
+  start(lane: Lane<T>): void {
     const { delivery } = this;
-    const lane = delivery.lanes.turns.size && this.hasSlot ? delivery.lanes.nextTurn() : undefined;
-    const job = lane && (lane.retries?.shift() ?? this.#newJob(lane));
-    if (!job) return false;
-
-    const { tally } = delivery.settings;
-    if (job.batch.attempts++ && tally) tally.retried += job.batch.items.length;
-    this.#writes++;
+    const last = lane.retries?.shift();
+    const attempt = last ? this.#repeat(last) : this.begin(lane);
+    if ((attempt.older = this.newest)) attempt.older.newer = attempt;
+    this.newest = attempt;
+    this.writes++;
     lane.writes++;
-    const attempt = (job.attempt = new Attempt(delivery, job));
     if (delivery.options.timeoutMs < Infinity) this.#limitTime(attempt);
     delivery.review(lane);
     attempt.run();
-    return true;
   }
 
-  succeeded(job: Job<T>): void {
-    this.#halt(job);
-    this.#finish(job, 'processed');
+  /** Settles an attempt's batch. */
+  finish(attempt: Attempt<T>, outcome: FlushOutcome, error?: unknown): void {
+    this.halt(attempt, 'over');
+    this.unlink(attempt);
+    attempt.lane.jobs--;
+    this.delivery.settle(attempt.lane, attempt.batch, outcome, error, attempt);
   }
 
-  failed(job: Job<T>, error: unknown, reason: Job<T>['reason']): void {
-    this.#halt(job);
+  failed(attempt: Attempt<T>, error: unknown, reason: 'failed' | 'unconfirmed'): void {
     const indexes = error instanceof RetryableError ? error.indexes : undefined;
-    const { length } = job.batch.items;
+    if (indexes?.length === 0) return this.finish(attempt, 'processed');
+    this.halt(attempt, reason);
+    const { length } = attempt.batch.items;
     const stray = indexes?.find((index) => index >= length);
     if (stray !== undefined) {
       const { name } = this.delivery.settings;
       const message = `${name}: RetryableError has index ${stray} for a write of ${length} items`;
       error = new RangeError(message, { cause: error });
-    } else if (indexes?.length === 0) {
-      return this.#finish(job, 'processed');
     } else if (indexes) {
-      job = this.#narrow(job, new Set(indexes));
+      this.#narrow(attempt, new Set(indexes));
     }
-    job.reason = reason;
-    job.error = error;
+    attempt.cause = error;
     // Calls come before steps, so no write starts until this one's fate is known.
-    this.delivery.call(() => this.#retryOrGiveUp(job));
+    this.delivery.call(() => this.#retryOrGiveUp(attempt, reason));
   }
 
-  /** Ends every job, as the stream closes. */
+  /** Settles every batch, oldest first, as the stream closes. */
   abortAll(cause: unknown): void {
     const { delivery } = this;
-    for (const job of this.#jobs ?? []) {
-      const { attempt } = job;
-      this.#halt(job);
-      if (attempt) delivery.call(() => attempt.abort(cause));
-      if (!attempt) this.#finish(job, job.reason, job.error);
-      else if (attempt.hasEmitted && delivery.phase === 'unsubscribed')
-        this.#finish(job, 'processed');
-      else this.#finish(job, 'unconfirmed', cause);
+    const attempts = [];
+    for (let attempt = this.newest; attempt; attempt = attempt.older) attempts.push(attempt);
+    for (const attempt of attempts.reverse()) {
+      const { state, hasEmitted } = attempt;
+      if (state === 'running') {
+        delivery.call(() => attempt.abort(cause));
+        this.finish(
+          attempt,
+          hasEmitted && delivery.subscriber.closed ? 'processed' : 'unconfirmed',
+          cause,
+        );
+      } else {
+        this.finish(attempt, state as FlushOutcome, attempt.cause);
+      }
     }
   }
 
-  #newJob(lane: Lane<T>): Job<T> | undefined {
-    const { scheduler, settings } = this.delivery;
-    const batch = this.delivery.dequeue(lane);
-    if (!batch) return undefined;
-    if (settings.tally) batch.sentAt = scheduler.now();
-    const job = new Job(lane, batch);
-    (this.#jobs ??= new Set()).add(job);
+  private begin(lane: Lane<T>): Attempt<T> {
+    const { delivery } = this;
+    const sentAt = delivery.settings.tally && delivery.scheduler.now();
     lane.jobs++;
-    return job;
+    return new Attempt(delivery, lane, delivery.dequeue(lane), 1, sentAt, 0);
+  }
+
+  #repeat(last: Attempt<T>): Attempt<T> {
+    const { lane, batch, number, sentAt, acceptedItems } = last;
+    const { tally } = this.delivery.settings;
+    if (tally) tally.retried += batch.items.length;
+    this.unlink(last);
+    return new Attempt(this.delivery, lane, batch, number + 1, sentAt, acceptedItems);
   }
 
   #limitTime(attempt: Attempt<T>): void {
     const { delivery } = this;
     const { timeoutMs } = delivery.options;
-    attempt.job.timer = delivery.after(timeoutMs, () => {
+    attempt.timer = delivery.after(timeoutMs, () => {
       const message = `${delivery.settings.name}: a write took longer than ${timeoutMs} ms`;
       const error = new BatchingError('timeout', message);
       delivery.call(() => attempt.abort(error));
-      this.failed(attempt.job, error, 'unconfirmed');
+      this.failed(attempt, error, 'unconfirmed');
     });
   }
 
-  /** Counts all but the items at `indexes` as processed, and returns the job for those. */
-  #narrow(job: Job<T>, indexes: Set<number>): Job<T> {
-    const { batch, lane } = job;
-    if (indexes.size === batch.items.length) return job;
+  /** Counts all but the items at `indexes` as processed, and leaves only those in the batch. */
+  #narrow(attempt: Attempt<T>, indexes: Set<number>): void {
+    const { batch, lane } = attempt;
     const accepted = batch.items.filter((_, index) => !indexes.has(index));
+    if (!accepted.length) return;
     batch.items = batch.items.filter((_, index) => indexes.has(index));
     batch.sizes = batch.sizes?.filter((_, index) => indexes.has(index));
     const freedBytes = batch.heldBytes - (batch.sizes?.reduce((sum, size) => sum + size) ?? 0);
     batch.heldBytes -= freedBytes;
-    batch.acceptedItems += accepted.length;
+    attempt.acceptedItems += accepted.length;
     this.delivery.release(lane, freedBytes);
     this.delivery.account(accepted, freedBytes, 'processed');
-
-    const rest = new Job(lane, batch);
-    this.#jobs?.add(rest).delete(job);
-    return rest;
   }
 
-  #retryOrGiveUp(job: Job<T>): void {
+  #retryOrGiveUp(attempt: Attempt<T>, reason: FlushOutcome): void {
     const { delivery } = this;
     const { retry, whenFailed } = delivery.options;
     const { count, shouldRetry } = retry;
-    const { batch, error, lane } = job;
-    // If the stream closes, before `shouldRetry` or because of it, that ends the job.
-    const again = !delivery.isClosed && batch.attempts <= count && shouldRetry(error);
-    if (delivery.isClosed) return;
+    const { cause, lane, number } = attempt;
+    // The stream may close before `shouldRetry`, or because of it, and that settles the batch.
+    const again = attempt.state === reason && number <= count && shouldRetry(cause);
+    if (attempt.state !== reason) return;
     if (again) {
-      job.timer = delivery.after(backoffMs(retry, batch.attempts, error), () => {
-        (lane.retries ??= new Queue()).push(job);
+      attempt.timer = delivery.after(backoffMs(retry, number, cause), () => {
+        (lane.retries ??= new Queue()).push(attempt);
         delivery.review(lane);
       });
       delivery.review(lane);
     } else {
-      this.#finish(job, job.reason, error);
-      if (whenFailed === 'error') delivery.close({ error });
+      this.finish(attempt, reason, cause);
+      if (whenFailed === 'error') delivery.abort(cause);
     }
   }
 
-  /** Frees the job's slot if it has one, and stops its timer. */
-  #halt(job: Job<T>): void {
-    if (job.attempt) {
-      this.#writes--;
-      job.lane.writes--;
+  /** Frees the attempt's slot if it has one, and stops its timer. */
+  private halt(attempt: Attempt<T>, state: Attempt<T>['state']): void {
+    if (attempt.state === 'running') {
+      this.writes--;
+      attempt.lane.writes--;
     }
-    job.timer?.unsubscribe();
-    job.attempt = job.timer = undefined;
+    attempt.state = state;
+    attempt.timer?.unsubscribe();
   }
 
-  #finish(job: Job<T>, outcome: FlushOutcome, error?: unknown): void {
-    this.#jobs?.delete(job);
-    job.lane.jobs--;
-    this.delivery.finish(job.lane, job.batch, outcome, error);
+  private unlink(attempt: Attempt<T>): void {
+    const { older, newer } = attempt;
+    if (older) older.newer = newer;
+    if (newer) newer.older = older;
+    else this.newest = older;
+    // A write that never settles keeps its attempt alive, which must not keep the others.
+    attempt.older = attempt.newer = undefined;
   }
 }

@@ -12,17 +12,8 @@ import {
 import { batchSettings, type BatchOptions, type OperatorOptions } from '../batching/options';
 import { aBudget, type MemoryBudget } from '../budget/MemoryBudget';
 import { DEFAULT_POOL_BYTES } from '../budget/Pool';
+import type { WriteContext } from './Context';
 import { retryPolicy, type RetryOptions } from './retry';
-
-/** What a write is told about the attempt that it makes. */
-export interface WriteContext {
-  /** Aborted when the attempt times out or the stream ends before it does. */
-  readonly signal: AbortSignal;
-  /** Unique, and the same over retries of the same items: fit for an idempotency key. */
-  readonly batchId: string;
-  /** 1 for the first. */
-  readonly attempt: number;
-}
 
 /** How the delivery operators run their writes. */
 export interface DeliveryOptions<T> extends OperatorOptions<T> {

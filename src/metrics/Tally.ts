@@ -4,16 +4,18 @@ import { Histogram } from './Histogram';
 import { noDrops, type Flush, type FlushOutcome, type FlushTrigger } from './reports';
 
 /** What the tally reads of a batch that has settled. */
-export interface SettledBatch {
+interface SettledBatch {
   readonly items: readonly unknown[];
-  /** How many more it had before partial retries. */
-  readonly acceptedItems: number;
   readonly bytes: number;
   readonly trigger: FlushTrigger | undefined;
-  readonly openedAt: number;
-  /** When its first write began, if it had one. */
+  readonly openedAt: number | undefined;
+}
+
+/** What it reads of that batch's last attempt. */
+interface LastAttempt {
+  readonly number: number;
   readonly sentAt: number | undefined;
-  readonly attempts: number;
+  readonly acceptedItems: number;
 }
 
 /** The counters behind a `BatchMetrics`, as the operators write to them. */
@@ -62,13 +64,21 @@ export class Tally {
     }
   }
 
-  flushed(batch: SettledBatch, outcome: FlushOutcome, clock: SchedulerLike): void {
-    const { attempts, bytes, sentAt, trigger = 'end' } = batch;
+  /** A batch has settled. It had no attempt if a buffer emitted it, or if it was never handed on. */
+  flushed(
+    batch: SettledBatch,
+    outcome: FlushOutcome,
+    clock: SchedulerLike,
+    last?: LastAttempt,
+  ): void {
+    const attempts = last?.number ?? Number(outcome === 'processed');
+    const sentAt = last?.sentAt;
     const latencyMs = sentAt === undefined ? 0 : Math.max(0, clock.now() - sentAt);
     if (attempts) this.latency.add(latencyMs);
     if (!this.flushes.observed) return;
-    const itemCount = batch.items.length + batch.acceptedItems;
-    const ageMs = Math.max(0, (sentAt ?? clock.now()) - batch.openedAt);
+    const { bytes, openedAt = 0, trigger = 'end' } = batch;
+    const itemCount = batch.items.length + (last?.acceptedItems ?? 0);
+    const ageMs = Math.max(0, (sentAt ?? clock.now()) - openedAt);
     this.#unannounced.push({ itemCount, bytes, trigger, ageMs, latencyMs, attempts, outcome });
   }
 

@@ -1,13 +1,13 @@
 import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
 import { check, checkOptions, oneOf, type Uninferred } from '../base/options';
 import { batchRules, type BatchOptions } from '../batching/options';
+import type { WriteContext } from '../delivery/Context';
 import {
   batchwise,
   deliveryRules,
   waitingRules,
   type DeliveryOptions,
   type WaitingOptions,
-  type WriteContext,
 } from '../delivery/options';
 import { pushing } from '../delivery/PushDelivery';
 

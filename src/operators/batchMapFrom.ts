@@ -7,12 +7,8 @@ import {
   type Uninferred,
 } from '../base/options';
 import { batchRules, type BatchOptions } from '../batching/options';
-import {
-  batchwise,
-  deliveryRules,
-  type DeliveryOptions,
-  type WriteContext,
-} from '../delivery/options';
+import type { WriteContext } from '../delivery/Context';
+import { batchwise, deliveryRules, type DeliveryOptions } from '../delivery/options';
 import { isAbortSignal, PullDelivery } from '../delivery/PullDelivery';
 import { aPullSource, type PullSource } from '../delivery/Reader';
 
@@ -72,5 +68,5 @@ export function batchMapFrom<T, O extends ObservableInput<unknown>>(
   });
   const settings = batchwise<T>(name, write, checked);
   const pull = { source, stopOn: checked.stopOn, scheduler: checked.scheduler };
-  return new Observable((out) => new PullDelivery(out, settings, pull).start());
+  return new Observable((subscriber) => void new PullDelivery(subscriber, settings, pull).start());
 }

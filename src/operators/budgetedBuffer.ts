@@ -1,10 +1,10 @@
-import { Observable, type OperatorFunction } from 'rxjs';
+import type { Observable, OperatorFunction } from 'rxjs';
 import { anObservable, check, checkOptions, type Uninferred } from '../base/options';
+import { operator } from '../batching/Inlet';
 import { LiveLimitStage } from '../batching/LiveLimitStage';
 import { batchRules, batchSettings, type BatchOptions } from '../batching/options';
 import { PooledStage } from '../batching/PooledStage';
 import { sharesOf, type MemoryBudget } from '../budget/MemoryBudget';
-import { DEFAULT_STREAM_BYTES } from '../budget/Pool';
 
 /**
  * Collects items into arrays whose byte limit changes while the stream runs. The limit is the
@@ -51,13 +51,11 @@ export function budgetedBuffer<T>(
   if (!shares) check(name, 'budget', budget, ['an Observable or a MemoryBudget', anObservable[1]]);
   const checked = checkOptions(name, options, batchRules());
   const settings = batchSettings<T>(name, { maxAgeMs: 10_000, ...checked }, true);
-  const firstLimit = settings.maxBytes < Infinity ? settings.maxBytes : DEFAULT_STREAM_BYTES;
-
-  return (source) =>
-    new Observable((out) => {
-      const stage = shares
-        ? new PooledStage(out, settings, shares)
-        : new LiveLimitStage(out, settings, budget as Observable<number>, firstLimit);
-      stage.start(source);
-    });
+  return operator(
+    (subscriber) =>
+      shares
+        ? new PooledStage(subscriber, settings, shares)
+        : new LiveLimitStage(subscriber, settings, budget as Observable<number>),
+    budget,
+  );
 }

@@ -1,13 +1,13 @@
 import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
 import { checkOptions, type Uninferred } from '../base/options';
 import { operatorRules } from '../batching/options';
+import type { WriteContext } from '../delivery/Context';
 import {
   deliveryRules,
   itemwise,
   waitingRules,
   type DeliveryOptions,
   type WaitingOptions,
-  type WriteContext,
 } from '../delivery/options';
 import { pushing } from '../delivery/PushDelivery';
 
