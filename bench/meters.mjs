@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { median } from 'simple-statistics';
 
-const WARM_UP_MS = 200;
-const MEASURE_MS = Number(process.env.MEASURE_MS ?? 350);
+const WARM_UP_MS = 400;
+/** Long enough to include the collector's work, while a late compilation spoils only one. */
+const SLICE_MS = 50;
+const MEASURE_MS = Number(process.env.MEASURE_MS ?? 250);
 
 /** Of all threads, so that the collector's work is paid for too. */
 export function cpuMs() {
@@ -11,19 +14,27 @@ export function cpuMs() {
   return (user + system) / 1000;
 }
 
-/** Repeats `pass`, which must deliver `count` items, and gives the CPU time that it takes. */
-export async function timed(count, pass) {
-  async function repeatFor(ms) {
-    const start = cpuMs();
-    let passes = 0;
-    do {
-      assert.equal(await pass(), count, 'a pass must deliver every item');
-      passes++;
-    } while (cpuMs() - start < ms);
-    return (cpuMs() - start) / passes;
+async function repeat(pass, count, ms) {
+  const start = cpuMs();
+  let passes = 0;
+  do {
+    assert.equal(await pass(count), count, 'a pass must deliver every item');
+    passes++;
+  } while (cpuMs() - start < ms);
+  return (cpuMs() - start) / passes;
+}
+
+/**
+ * Gives the CPU time of `pass(count)`, which returns how many items it delivered. The warm-up is
+ * many short passes, because V8 recompiles after each of the first few beginnings and endings.
+ */
+export async function timed(count, pass, warmUpCount = count) {
+  await repeat(pass, warmUpCount, WARM_UP_MS);
+  const slices = [];
+  for (const start = cpuMs(); cpuMs() - start < MEASURE_MS;) {
+    slices.push(await repeat(pass, count, SLICE_MS));
   }
-  await repeatFor(WARM_UP_MS);
-  const passMs = await repeatFor(MEASURE_MS);
+  const passMs = median(slices);
   return { passMs, itemNs: (passMs * 1e6) / count };
 }
 

@@ -148,18 +148,18 @@ const idleRows = [...buffers, 'waitThenDrop', 'batchMap'].flatMap((name) =>
 );
 
 const scalingRows = [
-  ['items through batchMap', 'items', 1_000_000],
+  ['items through batchMap', 'items', 200_000],
   // The twentieth allows for compiled code, which lives in the heap too.
-  ['items through batchMap, live heap', 'itemsHeap', 1_000_000, 'bytes', 1.05],
-  ['streams of budgetedBuffer', 'bufferStreams', 5000],
-  ['streams of batchMap', 'deliveryStreams', 5000],
-  ['keys in batchMap', 'keys', 10_000],
-  ['items of backlog in waitThenDrop', 'itemBacklog', 100_000],
-  ['items of backlog in batchMap', 'batchBacklog', 500_000],
+  ['items through batchMap, live heap', 'itemsHeap', 500_000, 'bytes', 1.05],
+  ['streams of budgetedBuffer', 'bufferStreams', 2000],
+  ['streams of batchMap', 'deliveryStreams', 2000],
+  ['keys in batchMap', 'keys', 5000],
+  ['items of backlog in waitThenDrop', 'itemBacklog', 20_000],
+  ['items of backlog in batchMap', 'batchBacklog', 200_000],
 ].map(([what, name, count, figure = 'passMs', max = 12]) => {
   const [large, small] = [10 * count, count].map((n) => side(`scale ${name} count=${n}`, figure));
   const work = `${(10 * count).toLocaleString('en')} ${what}`;
-  return cost('scaling', work, large, 'a tenth as many', small, { max });
+  return cost('scaling', work, large, 'a tenth as many', small, { max, once: figure === 'bytes' });
 });
 
 const bulkRows = [

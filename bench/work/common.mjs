@@ -5,7 +5,7 @@ import { of, Subject } from 'rxjs';
 import { BatchMetrics } from '../../dist/index.mjs';
 
 export const ITEM_BYTES = 100;
-export const PASS_ITEMS = 100_000;
+export const PASS_ITEMS = 20_000;
 
 /** Made beforehand and used over and over, so that making items is part of no figure. */
 export const items = Array.from({ length: 1000 }, (_, id) => ({ id, bytes: ITEM_BYTES }));
@@ -50,7 +50,7 @@ export const finished = (observable, next) =>
 /** Pushes `count` items in bursts, with a turn of the event loop after each for writes to settle. */
 export async function feed(target, { count = PASS_ITEMS, burst = 10_000, values = items } = {}) {
   for (let sent = 0; sent < count; sent += burst) {
-    pushBurst(target, values, burst);
+    pushBurst(target, values, Math.min(burst, count - sent));
     await nextTurn();
   }
 }

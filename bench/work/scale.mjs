@@ -14,14 +14,19 @@ const batching = (sink, options) =>
 /** Room for ten items of each stream or key, so that every batch stays open until the end. */
 const roomFor = (count) => new MemoryBudget({ bytes: count * 10 * ITEM_BYTES });
 
+/** Both sizes get the same warm-up: a colder small run would flatter the ratio. */
 const scaled =
-  (pass) =>
+  (pass, warmUpCount) =>
   ({ count }) =>
-    timed(count, async () => {
-      const sink = new Sink();
-      await pass(count, sink);
-      return sink.delivered;
-    });
+    timed(
+      count,
+      async (passCount) => {
+        const sink = new Sink();
+        await pass(passCount, sink);
+        return sink.delivered;
+      },
+      warmUpCount,
+    );
 
 /** Streams join one budget, each opening a batch, and then leave. Each has its own Subject. */
 const streams = (connect) =>
@@ -37,7 +42,7 @@ const streams = (connect) =>
     assert.equal(sink.delivered, 0);
     for (const source of sources) source.complete();
     await Promise.all(endings);
-  });
+  }, 100);
 
 /** All items queue up behind a pause, and are then written. */
 const backlog = (make) =>
@@ -51,11 +56,12 @@ const backlog = (make) =>
     pauseWhen.next(false);
     source.complete();
     await ending;
-  });
+  }, 2000);
 
 export const contenders = {
-  items: scaled((count, sink) =>
-    throughSubject((source) => finished(source.pipe(batching(sink))), { count }),
+  items: scaled(
+    (count, sink) => throughSubject((source) => finished(source.pipe(batching(sink))), { count }),
+    10_000,
   ),
   async itemsHeap({ count }) {
     const sink = new Sink(100);
@@ -82,7 +88,7 @@ export const contenders = {
     assert.equal(sink.delivered, 0);
     source.complete();
     await ending;
-  }),
+  }, 100),
   itemBacklog: backlog((sink, options) => waitThenDrop(sink.writeOne, options)),
   batchBacklog: backlog((sink, options) =>
     batching(sink, { ...options, budget: roomFor(options.maxQueuedItems) }),
