@@ -36,7 +36,8 @@ export class Batcher<T> extends Queue<Batch<T>> {
   add(item: T, size: number, limitBytes: number): void {
     const { open, settings } = this;
     const bytes = size + settings.itemOverheadBytes;
-    if (!open || open.bytes + bytes > limitBytes) return this.begin(item, size, limitBytes);
+    if (open === undefined || open.bytes + bytes > limitBytes)
+      return this.begin(item, size, limitBytes);
     const count = open.items.push(item);
     open.sizes?.push(size);
     open.heldBytes += size;

@@ -28,7 +28,7 @@ class Inlet<T, R> extends Subscription implements Observer<T> {
   }
 
   next(item: T): void {
-    if (!this.closed) this.stage.push(item);
+    if (!this.closed) (this.#stage ?? this.stage).push(item);
   }
 
   error(error: unknown): void {

@@ -42,8 +42,8 @@ export class PooledStage<T> extends BufferStage<T> implements Member {
     const { pool } = this.shares;
     pool.admitted.used += size;
     if (!this.openPlace.isLoose) pool.openBatches.loosen(this.openPlace);
-    this.limitBytes = pool.capOn(this.settings.maxBytes);
-    super.accept(item, size);
+    this.settings.tally?.enqueue(size);
+    this.batcher.add(item, size, pool.capOn(this.settings.maxBytes));
   }
 
   protected override step(): boolean {

@@ -68,8 +68,7 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   }
 
   push(item: T): void {
-    const { tally } = this.settings;
-    if (tally) tally.submitted++;
+    this.settings.tally?.submit();
     // `bind`, because a closure here would have its scope allocated for every item.
     if (this.busy) return this.signal(this.take.bind(this, item));
     // An item that simply joins a batch leaves nothing stale, and never enters the loop.
@@ -92,7 +91,7 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
     const { sizeOf, maxItemBytes } = this.settings;
     let size = 0;
     try {
-      if (sizeOf && this.phase === 'open') size = sizeOf(item);
+      if (sizeOf !== undefined && this.phase === 'open') size = sizeOf(item);
       if (typeof size !== 'number' || size >>> 0 !== size) size = this.#exact(size);
     } catch (error) {
       this.reject(item, 'failed', { error });

@@ -87,7 +87,7 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     lane.queuedItems++;
     lane.heldBytes += size;
     lane.add(item, size, pool.capOn(this.settings.maxBytes));
-    if (outsized || (lane.open && !lane.openPlace.isLoose)) this.#takeNote(lane, outsized);
+    if (outsized || (!lane.openPlace.isLoose && lane.open)) this.#takeNote(lane, outsized);
   }
 
   #takeNote(lane: Lane<T>, outsized: boolean): void {

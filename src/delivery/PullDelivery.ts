@@ -110,12 +110,11 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   }
 
   #readSync({ iterator }: Reader): void {
-    const { tally } = this.settings;
     try {
       while (!this.stale && this.#mayRead()) {
         const { done, value } = iterator.next() as IteratorResult<T, undefined>;
         if (done) return this.end();
-        if (tally) tally.submitted++;
+        this.settings.tally?.submit();
         this.take(value);
       }
     } catch (error) {
@@ -145,7 +144,8 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     const { pool, queue } = this;
     const fuel = this.#fuel;
     const sole = this.#sole;
-    if (pool.underPressure || (sole && sole.jobs + sole.size >= this.slots)) return false;
+    if (pool.underPressure || (sole !== undefined && sole.jobs + sole.size >= this.slots))
+      return false;
     const hasPlenty = pool.admitted.hasPlenty(this.#lastSize) && queue.hasPlenty(1);
     if (!hasPlenty && !this.#hasRoom()) return false;
     if (fuel.leftBytes <= 0) {

@@ -41,6 +41,10 @@ export class Tally {
     return Math.max(this.#deepest, this.#depth);
   }
 
+  submit(): void {
+    this.submitted++;
+  }
+
   /** An item is now held. */
   enqueue(bytes: number): void {
     this.#depth++;
