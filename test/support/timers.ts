@@ -1,0 +1,38 @@
+import { asyncScheduler } from 'rxjs';
+
+/** Watches the timers set on the default scheduler, until `stop` is called. */
+export function watchTimers() {
+  const timers = [];
+  const schedule = asyncScheduler.schedule.bind(asyncScheduler);
+  const spy = jest.spyOn(asyncScheduler, 'schedule').mockImplementation((work, delay, state) => {
+    const timer = { from: asyncScheduler.now(), to: Infinity };
+    const end = () => void (timer.to = Math.min(timer.to, asyncScheduler.now()));
+    timers.push(timer);
+    const action = schedule(
+      function (current) {
+        end();
+        work.call(this, current);
+      },
+      delay,
+      state,
+    );
+    action.add(end);
+    return action;
+  });
+
+  return {
+    stop: () => spy.mockRestore(),
+    /** When the last of them fired or was cleared. */
+    lastEnd: () => timers.reduce((last, { to }) => Math.max(last, to), 0),
+    /** The stretches in which any was running: `'250-350 400-410'`. */
+    spans() {
+      const spans = [];
+      for (const { from, to } of timers.filter(({ from, to }) => to > from)) {
+        const last = spans.at(-1);
+        if (last && from <= last.to) last.to = Math.max(last.to, to);
+        else spans.push({ from, to });
+      }
+      return spans.map(({ from, to }) => `${from}-${to}`).join(' ');
+    },
+  };
+}
