@@ -1,0 +1,33 @@
+// Plays 20 seconds on the built page and saves the picture that the docs show.
+import { setTimeout as wait } from 'node:timers/promises';
+import { chromium } from 'playwright-core';
+import { launchOptions } from './chromium.mjs';
+import { serve } from './server.mjs';
+
+const path = `${import.meta.dirname}/../../docs/images/angular.png`;
+const script = [
+  ['Event rate', 600, 3500],
+  ['Event rate', 1000, 2500],
+  ['Event rate', 1700, 4500],
+  ['Memory budget', 128, 3500],
+  ['Writer speed', 760, 3000],
+  ['Event rate', 900, 3500],
+];
+
+const browser = await chromium.launch(launchOptions());
+const server = await serve({ onBatch: () => {} });
+try {
+  const page = await browser.newPage({
+    viewport: { width: 1264, height: 720 },
+    deviceScaleFactor: 1.5,
+  });
+  await page.goto(server.url);
+  for (const [label, value, holdMs] of script) {
+    await page.getByRole('slider', { name: label }).fill(String(value));
+    await wait(holdMs);
+  }
+  await page.screenshot({ path, fullPage: true });
+} finally {
+  await browser.close();
+  server.close();
+}
