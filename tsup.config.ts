@@ -1,16 +1,13 @@
-import { existsSync } from 'node:fs';
 import { defineConfig } from 'tsup';
 
-const entries = {
-  index: 'src/index.ts',
-  spread: 'src/spread/index.ts',
-  node: 'src/node/index.ts',
-  browser: 'src/browser/index.ts',
-  otel: 'src/otel/index.ts',
-};
-
 export default defineConfig({
-  entry: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+  entry: {
+    index: 'src/index.ts',
+    spread: 'src/spread/index.ts',
+    node: 'src/node/index.ts',
+    browser: 'src/browser/index.ts',
+    otel: 'src/otel/index.ts',
+  },
   format: ['esm', 'cjs'],
   target: 'es2022',
   dts: { compilerOptions: { ignoreDeprecations: '6.0' } },

@@ -160,7 +160,10 @@ describe('batchMap', () => {
         source: 'aXb|',
         subs: '  ^!',
         result: '---(a#)',
-        error: new BatchingError('oversize', 'batchMap: an item takes 20 bytes, and maxBytes is 10'),
+        error: new BatchingError(
+          'oversize',
+          'batchMap: an item takes 20 bytes, and maxBytes is 10',
+        ),
         drops: ['X oversize@1'],
       });
     });

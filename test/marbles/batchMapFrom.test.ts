@@ -145,7 +145,11 @@ describe('batchMapFrom', () => {
 
   describe('with stopOn', () => {
     const stopping = (t, stopOn, options) =>
-      batchMapFrom(t.iterable('abcde'), t.write(10), t.options({ maxItems: 1, stopOn, ...options }));
+      batchMapFrom(
+        t.iterable('abcde'),
+        t.write(10),
+        t.options({ maxItems: 1, stopOn, ...options }),
+      );
 
     test('releases the source at the first value of stopOn, and writes what it holds', (t) => {
       const stopOn = t.hot('s@5 s@7');

@@ -1,5 +1,12 @@
 import { from, map, merge, NEVER, range, timer } from 'rxjs';
-import { batchMapFrom, BatchMetrics, budgetedBuffer, MemoryBudget, RetryableError, waitThenDrop } from '../../src';
+import {
+  batchMapFrom,
+  BatchMetrics,
+  budgetedBuffer,
+  MemoryBudget,
+  RetryableError,
+  waitThenDrop,
+} from '../../src';
 import { byKind, dropping, sizes, test } from '../support/scenario';
 
 /** The operator writes each item as it comes, so that only the pool can hold one up. */
@@ -118,7 +125,12 @@ describe('the pool', () => {
       const operator = dropping(t, () => NEVER, { ...options, onDrop: undefined });
       t.flow(range(500).pipe(operator), { result: '' });
     }
-    t.flow(dropping(t, t.write(1), options), { source: '-abc|', subs: '^---!', result: 'a|@5', writes: 'abc@4' });
+    t.flow(dropping(t, t.write(1), options), {
+      source: '-abc|',
+      subs: '^---!',
+      result: 'a|@5',
+      writes: 'abc@4',
+    });
   });
 
   test('lets a quarter of its size wait by default', (t) => {
@@ -306,7 +318,10 @@ describe('a lane that is short of room', () => {
     const metrics = new BatchMetrics();
     const options = { budget, metrics, maxAgeMs: Infinity, sizeOf: () => 10 };
     const pulls = [3, 5, 7, 11].map((ms) =>
-      batchMapFrom(Array(1000).fill('a'), () => timer(ms), { ...options, scheduler: t.m.scheduler }),
+      batchMapFrom(Array(1000).fill('a'), () => timer(ms), {
+        ...options,
+        scheduler: t.m.scheduler,
+      }),
     );
     merge(...pulls).subscribe();
     // Four streams of two slots have shares of 1,000 bytes: 100 items a batch, 40 batches.

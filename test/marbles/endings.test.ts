@@ -136,7 +136,10 @@ describe('the end of a delivery', () => {
 
 describe('graceMs', () => {
   const grace = (ms) =>
-    new BatchingError('grace', `waitThenDrop: items were still held ${ms} ms after the source ended`);
+    new BatchingError(
+      'grace',
+      `waitThenDrop: items were still held ${ms} ms after the source ended`,
+    );
 
   test('errors when the grace is over, with what was running unconfirmed', (t) => {
     t.flow(waitThenDrop(t.write(Infinity), t.options({ graceMs: 50 })), {

@@ -1,5 +1,11 @@
 import { of, Subject, tap } from 'rxjs';
-import { budgetedBuffer, bufferByBytes, bufferTimeOrSize, MemoryBudget, RetryableError } from '../../src';
+import {
+  budgetedBuffer,
+  bufferByBytes,
+  bufferTimeOrSize,
+  MemoryBudget,
+  RetryableError,
+} from '../../src';
 import { byKind, dropping, test } from '../support/scenario';
 
 describe.each([

@@ -142,23 +142,31 @@ describe('lanes', () => {
 
     test('leaves a healthy key room in the queue', (t) => {
       const options = quiet(t, { maxQueuedItems: 100, waitMs: 0 });
-      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), { result: '--A-B-C' });
+      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), {
+        result: '--A-B-C',
+      });
     });
 
     test('leaves a healthy key room in the pool', (t) => {
       const options = quiet(t, { budget: new MemoryBudget({ bytes: 100 }), waitMs: 0 });
-      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), { result: '--A-B-C' });
+      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), {
+        result: '--A-B-C',
+      });
     });
 
     test('leaves a healthy key seats in the waiting room', (t) => {
       const options = quiet(t, { maxQueuedItems: 0, maxWaitingItems: 100 });
-      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), { result: '--A-B-C' });
+      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), {
+        result: '--A-B-C',
+      });
     });
 
     test('leaves a healthy key bytes in the waiting room', (t) => {
       const budget = new MemoryBudget({ waitingBytes: 100 });
       const options = quiet(t, { maxQueuedItems: 0, budget });
-      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), { result: '--A-B-C' });
+      t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), {
+        result: '--A-B-C',
+      });
     });
 
     test('still lets the stuck key use three quarters of the queue', (t) => {

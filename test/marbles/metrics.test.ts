@@ -1,8 +1,24 @@
 import { map } from 'rxjs';
-import { BatchMetrics, budgetedBuffer, bufferByBytes, bufferTimeOrSize, MemoryBudget, RetryableError, waitThenDrop } from '../../src';
+import {
+  BatchMetrics,
+  budgetedBuffer,
+  bufferByBytes,
+  bufferTimeOrSize,
+  MemoryBudget,
+  RetryableError,
+  waitThenDrop,
+} from '../../src';
 import { dropping, sizes, test } from '../support/scenario';
 
-const triggers = { b: 'bytes', i: 'items', a: 'age', f: 'flush', u: 'budget', p: 'pressure', e: 'end' };
+const triggers = {
+  b: 'bytes',
+  i: 'items',
+  a: 'age',
+  f: 'flush',
+  u: 'budget',
+  p: 'pressure',
+  e: 'end',
+};
 const field = (metrics, name) => metrics.flushes$.pipe(map((flush) => flush[name]));
 
 describe('flushes$', () => {
@@ -18,7 +34,15 @@ describe('flushes$', () => {
     t.flow(metrics.flushes$, {
       result: '------x',
       values: {
-        x: { itemCount: 2, bytes: 18, trigger: 'age', ageMs: 4, latencyMs: 0, attempts: 1, outcome: 'processed' },
+        x: {
+          itemCount: 2,
+          bytes: 18,
+          trigger: 'age',
+          ageMs: 4,
+          latencyMs: 0,
+          attempts: 1,
+          outcome: 'processed',
+        },
       },
     });
   });
@@ -34,14 +58,26 @@ describe('flushes$', () => {
     t.flow(metrics.flushes$, {
       result: '---------x',
       values: {
-        x: { itemCount: 3, bytes: 3, trigger: 'items', ageMs: 2, latencyMs: 6, attempts: 2, outcome: 'processed' },
+        x: {
+          itemCount: 3,
+          bytes: 3,
+          trigger: 'items',
+          ageMs: 2,
+          latencyMs: 6,
+          attempts: 2,
+          outcome: 'processed',
+        },
       },
     });
   });
 
   test('counts the time in the queue as age, not as latency', (t) => {
     const metrics = new BatchMetrics();
-    t.flow(waitThenDrop(t.write(5), t.options({ metrics })), { source: 'ab', subs: '^', result: 'a@5 b@10' });
+    t.flow(waitThenDrop(t.write(5), t.options({ metrics })), {
+      source: 'ab',
+      subs: '^',
+      result: 'a@5 b@10',
+    });
     t.flow(field(metrics, 'ageMs'), { result: 'x@5 y@10', values: { x: 0, y: 4 } });
     t.flow(field(metrics, 'latencyMs'), { result: 'x@5 x@10', values: { x: 5 } });
   });
@@ -59,7 +95,10 @@ describe('flushes$', () => {
       const limits = { maxBytes: 10, maxItems: 2, maxAgeMs: 8, sizeOf: sizes({ L: 10 }) };
       const operator = batching(t, budget, { metrics, ...limits, flushOn: t.hot('f@25') });
       t.hot('L@1 a@3 b@4 c@10 d@20 e@30 f@40 g@50 |@55').pipe(operator).subscribe();
-      t.flow(field(metrics, 'trigger'), { result: 'b@1 i@4 a@18 f@25 u@35 p@45 e@55', values: triggers });
+      t.flow(field(metrics, 'trigger'), {
+        result: 'b@1 i@4 a@18 f@25 u@35 p@45 e@55',
+        values: triggers,
+      });
     });
   }
 
@@ -81,7 +120,11 @@ describe('flushes$', () => {
       subs: '^',
       result: '[a]@3',
     });
-    t.flow(dropping(t, t.write(1), { metrics, maxQueuedItems: 0 }), { source: 'b@5', subs: '^', result: 'b@6' });
+    t.flow(dropping(t, t.write(1), { metrics, maxQueuedItems: 0 }), {
+      source: 'b@5',
+      subs: '^',
+      result: 'b@6',
+    });
     t.flow(field(metrics, 'trigger'), { result: 'u@3 u@6', values: triggers });
   });
 
@@ -93,7 +136,12 @@ describe('flushes$', () => {
       subs: '^',
       result: '',
     });
-    t.flow(bufferTimeOrSize(t.options({ metrics })), { source: 'c', unsub: '!@9', subs: '^@0 !@9', result: '' });
+    t.flow(bufferTimeOrSize(t.options({ metrics })), {
+      source: 'c',
+      unsub: '!@9',
+      subs: '^@0 !@9',
+      result: '',
+    });
     t.flow(metrics.flushes$.pipe(map(({ outcome, attempts }) => `${outcome} ${attempts}`)), {
       result: '--f--u---c',
       values: { f: 'failed 1', u: 'unconfirmed 1', c: 'cancelled 0' },
@@ -103,7 +151,7 @@ describe('flushes$', () => {
 });
 
 describe('idle$', () => {
-  const idle = (metrics) => metrics.idle$.pipe(map((value) => (value ?? 'i')));
+  const idle = (metrics) => metrics.idle$.pipe(map((value) => value ?? 'i'));
 
   test('emits at once when nothing is held', (t) => {
     t.flow(idle(new BatchMetrics()), { unsub: '--^', result: '--(i|)' });
@@ -111,8 +159,16 @@ describe('idle$', () => {
 
   test('emits when the last held item of all who share the metrics has settled', (t) => {
     const metrics = new BatchMetrics();
-    t.flow(waitThenDrop(t.write(3), t.options({ metrics })), { source: 'ab', subs: '^', result: 'a@3 b@6' });
-    t.flow(bufferTimeOrSize(t.options({ metrics, maxAgeMs: 4 })), { source: 'c@4 d@20', subs: '^', result: '[c]@8 [d]@24' });
+    t.flow(waitThenDrop(t.write(3), t.options({ metrics })), {
+      source: 'ab',
+      subs: '^',
+      result: 'a@3 b@6',
+    });
+    t.flow(bufferTimeOrSize(t.options({ metrics, maxAgeMs: 4 })), {
+      source: 'c@4 d@20',
+      subs: '^',
+      result: '[c]@8 [d]@24',
+    });
     t.flow(idle(metrics), { unsub: '-^', result: 'i|@8' });
     t.flow(idle(metrics), { unsub: '^@21', result: 'i|@24' });
   });
@@ -129,8 +185,20 @@ describe('snapshot', () => {
   test('follows items from arrival until they settle', (t) => {
     const metrics = new BatchMetrics();
     const write = t.write(10, { a: t.fails(10, new RetryableError('busy', { afterMs: 10 })) });
-    const options = { metrics, maxItems: 1, maxQueuedItems: 1, waitMs: 5, sizeOf: () => 3, itemOverheadBytes: 1 };
-    t.flow(dropping(t, write, options), { source: 'abx', subs: '^', result: 'a@30 b@40', drops: ['x overload@7'] });
+    const options = {
+      metrics,
+      maxItems: 1,
+      maxQueuedItems: 1,
+      waitMs: 5,
+      sizeOf: () => 3,
+      itemOverheadBytes: 1,
+    };
+    t.flow(dropping(t, write, options), {
+      source: 'abx',
+      subs: '^',
+      result: 'a@30 b@40',
+      drops: ['x overload@7'],
+    });
     const figures = () => {
       const { submitted, processed, dropped, retried, heldItems, heldBytes } = metrics.snapshot();
       return [submitted, processed, dropped, retried, heldItems, heldBytes];

@@ -4,7 +4,8 @@ import { boom, dropping, sizes, test } from '../support/scenario';
 
 const busy = new RetryableError('busy');
 const steady = (retry) => ({ retry: { jitter: 0, ...retry } });
-const timeout = (ms) => new BatchingError('timeout', `waitThenDrop: a write took longer than ${ms} ms`);
+const timeout = (ms) =>
+  new BatchingError('timeout', `waitThenDrop: a write took longer than ${ms} ms`);
 
 describe('retry', () => {
   test('retries three times by default, doubling the wait from 100 ms', (t) => {
@@ -264,13 +265,16 @@ describe('timeoutMs', () => {
   });
 
   test('is not put off by what the write emits', (t) => {
-    t.flow(waitThenDrop(t.write(t.cold('-x-x-x|')), t.options({ timeoutMs: 4, retry: { count: 0 } })), {
-      source: 'a',
-      subs: '  ^---!',
-      result: '-x-x#',
-      error: timeout(4),
-      drops: ['a unconfirmed@4'],
-    });
+    t.flow(
+      waitThenDrop(t.write(t.cold('-x-x-x|')), t.options({ timeoutMs: 4, retry: { count: 0 } })),
+      {
+        source: 'a',
+        subs: '  ^---!',
+        result: '-x-x#',
+        error: timeout(4),
+        drops: ['a unconfirmed@4'],
+      },
+    );
     return () => expect(t.dropErrors.a.code).toBe('timeout');
   });
 

@@ -175,6 +175,7 @@ describe('waitThenDrop', () => {
     const write = (n) => (written.push(n) === 1 ? slow : EMPTY);
     const options = t.options({ maxQueuedItems: Infinity });
     t.flow(range(100_001).pipe(waitThenDrop(write, options)), { result: '-|' });
-    return () => expect([written.length, written.every((n, at) => n === at)]).toEqual([100_001, true]);
+    return () =>
+      expect([written.length, written.every((n, at) => n === at)]).toEqual([100_001, true]);
   });
 });

@@ -6,7 +6,10 @@ const none = { overload: 0, oversize: 0, failed: 0, cancelled: 0, unconfirmed: 0
 
 /** It drops every item as it comes. */
 const refusing = (t, options) =>
-  bufferByBytes(1, t.options({ sizeOf: () => 2, whenOversize: 'drop', onDrop: undefined, ...options }));
+  bufferByBytes(
+    1,
+    t.options({ sizeOf: () => 2, whenOversize: 'drop', onDrop: undefined, ...options }),
+  );
 
 describe('warnings', () => {
   test('warns of the first drop at once, and sums the rest at the end of the window', (t) => {
@@ -86,7 +89,11 @@ describe('warnings', () => {
     };
     const warnedAt = [];
     const onWarning = () => warnedAt.push(t.now);
-    t.flow(refusing(t, { warnEveryMs: 5, scheduler, onWarning }), { source: 'x-y', subs: '^', result: '' });
+    t.flow(refusing(t, { warnEveryMs: 5, scheduler, onWarning }), {
+      source: 'x-y',
+      subs: '^',
+      result: '',
+    });
     return () => {
       expect(warnedAt).toHaveLength(2);
       expect(warnedAt[1]).toBeLessThanOrEqual(7);
@@ -95,7 +102,13 @@ describe('warnings', () => {
 
   test('breaks each warning down by reason, and adds up to the total', (t) => {
     const onWarning = jest.fn();
-    const options = { maxQueuedItems: 0, waitMs: 0, whenFailed: 'drop', onWarning, onDrop: undefined };
+    const options = {
+      maxQueuedItems: 0,
+      waitMs: 0,
+      whenFailed: 'drop',
+      onWarning,
+      onDrop: undefined,
+    };
     t.flow(waitThenDrop(t.write(t.fails(4)), t.options(options)), {
       source: 'axyz-|',
       subs: '  ^----!',
@@ -119,10 +132,14 @@ describe('warnings', () => {
   });
 
   test('goes to console.warn unless there is an onWarning', (t) => {
-    const warn = jest.spyOn(console, 'warn').mockReset().mockImplementation(() => {});
+    const warn = jest
+      .spyOn(console, 'warn')
+      .mockReset()
+      .mockImplementation(() => {});
     t.flow(refusing(t, { onWarning: undefined }), { source: 'x', subs: '^', result: '' });
     t.flow(refusing(t), { source: '-y', subs: '^', result: '', warnings: '1@1' });
-    return () => expect(warn.mock.calls).toEqual([['bufferByBytes dropped 1 (1 oversize); 1 in all']]);
+    return () =>
+      expect(warn.mock.calls).toEqual([['bufferByBytes dropped 1 (1 oversize); 1 in all']]);
   });
 
   describe('of drops caused by unsubscribing', () => {
@@ -133,15 +150,21 @@ describe('warnings', () => {
     });
 
     test('are left out in a delivery that has an onDrop', (t) => {
-      t.flow(waitThenDrop(() => NEVER, t.options()), {
-        ...leaving,
-        warnings: '',
-        drops: ['a unconfirmed@3', 'b cancelled@3'],
-      });
+      t.flow(
+        waitThenDrop(() => NEVER, t.options()),
+        {
+          ...leaving,
+          warnings: '',
+          drops: ['a unconfirmed@3', 'b cancelled@3'],
+        },
+      );
     });
 
     test('are given in a delivery that has no onDrop', (t) => {
-      t.flow(waitThenDrop(() => NEVER, t.options({ onDrop: undefined })), { ...leaving, warnings: '2@3' });
+      t.flow(
+        waitThenDrop(() => NEVER, t.options({ onDrop: undefined })),
+        { ...leaving, warnings: '2@3' },
+      );
     });
   });
 });

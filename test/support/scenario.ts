@@ -14,7 +14,8 @@ export const sizes =
     bytes[item] ?? others;
 
 /** A `key` that puts lower-case letters, upper-case letters and digits in three lanes. */
-export const byKind = (item) => (/[a-z]/.test(item) ? 'lower' : /\d/.test(item) ? 'digit' : 'upper');
+export const byKind = (item) =>
+  /[a-z]/.test(item) ? 'lower' : /\d/.test(item) ? 'digit' : 'upper';
 
 const orItself = (values) => new Proxy(values, { get: (_, marble) => values[marble] ?? marble });
 

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { entryPoints, newFolder, nodes, pack, projectWith, root, run } from './project.mjs';
+
+const byTenBytes = [['aaaa', 'bbbb'], ['日本語'], ['é']];
+const JOB = {
+  bufferByBytes: byTenBytes,
+  bufferTimeOrSize: [['aaaa', 'bbbb', '日本語'], ['é']],
+  budgetedBuffer: byTenBytes,
+  waitThenDrop: [4, 4, 3, 1],
+  batchMap: byTenBytes,
+  batchMapFrom: byTenBytes,
+  ledger: { processed: 8, retried: 8, heldBytes: 0 },
+  pulledFromFirehose: 2,
+  workers: [0, 1, 0, 1],
+  hasMemoryLimit: true,
+};
+
+const tarball = await pack();
+
+async function runsTheJob(project, node) {
+  for (const file of ['import.mjs', 'require.cjs']) {
+    assert.deepEqual(JSON.parse(await run(project, node, file)), JOB, file);
+  }
+}
+
+for (const rxjs of ['7.2.0', '7.8']) {
+  test(`installed from its tarball beside rxjs ${rxjs}`, async (t) => {
+    const project = await projectWith(tarball, `rxjs@${rxjs}`);
+    for (const node of nodes) {
+      const on = `on Node ${await run(project, node, '--version')}`;
+      await t.test(`it runs a job by import and by require ${on}`, () => runsTheJob(project, node));
+      await t.test(`budgets, metrics and errors pass between its two builds ${on}`, async () => {
+        assert.equal(await run(project, node, 'mixed.mjs'), 'both ways');
+      });
+    }
+  });
+}
+
+test('installed alone, it brings rxjs and no OpenTelemetry, and every entry point loads', async () => {
+  const project = await projectWith(tarball);
+  assert.ok(!existsSync(join(project, 'node_modules/@opentelemetry/api')));
+  for (const node of nodes) {
+    const names = JSON.parse(await run(project, node, 'exports.mjs', ...entryPoints));
+    assert.deepEqual(names.import, names.require);
+    for (const entry of entryPoints) assert.notDeepEqual(names.import[entry], [], entry);
+  }
+});
+
+test('installed from a git URL, it builds itself and runs a job by import and by require', async () => {
+  // A repository of the working tree, so that changes not yet committed are tested too.
+  const repository = newFolder();
+  const git = (...args) => run(root, 'git', `--git-dir=${repository}`, ...args);
+  await git('init', '--bare');
+  await git('--work-tree=.', 'add', '--all');
+  const settings = ['user.name=test', 'user.email=test@example.invalid', 'commit.gpgsign=false'];
+  await git(...settings.flatMap((it) => ['-c', it]), '--work-tree=.', 'commit', '-m', 'Snapshot');
+
+  await runsTheJob(await projectWith(`git+${pathToFileURL(repository)}`), process.execPath);
+});
