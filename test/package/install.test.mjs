@@ -21,6 +21,16 @@ const JOB = {
 
 const tarball = await pack();
 
+if (process.env.CI) {
+  test('in CI these tests run on Node 20, 22 and 24', async () => {
+    const versions = await Promise.all(nodes.map((node) => run(root, node, '--version')));
+    const missing = [20, 22, 24].filter(
+      (major) => !versions.some((v) => v.startsWith(`v${major}.`)),
+    );
+    assert.deepEqual(missing, [], `No Node ${missing.join(' or ')} in EXTRA_NODES; see .ci/run`);
+  });
+}
+
 async function runsTheJob(project, node) {
   for (const file of ['import.mjs', 'require.cjs']) {
     assert.deepEqual(JSON.parse(await run(project, node, file)), JOB, file);
