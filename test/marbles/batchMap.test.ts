@@ -162,7 +162,7 @@ describe('batchMap', () => {
         result: '---(a#)',
         error: new BatchingError(
           'oversize',
-          'batchMap: an item takes 20 bytes, and maxBytes is 10',
+          'batchMap: an item of 20 bytes does not fit maxBytes 10',
         ),
         drops: ['X oversize@1'],
       });

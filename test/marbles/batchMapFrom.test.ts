@@ -118,7 +118,7 @@ describe('batchMapFrom', () => {
       result: 'a#@10',
       error: new BatchingError(
         'oversize',
-        'batchMapFrom: an item takes 11 bytes, and maxBytes is 10',
+        'batchMapFrom: an item of 11 bytes does not fit maxBytes 10',
       ),
       reads: 'aX!@0',
       drops: ['X oversize@0'],

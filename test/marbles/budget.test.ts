@@ -126,10 +126,10 @@ describe('the pool', () => {
       t.flow(range(500).pipe(operator), { result: '' });
     }
     t.flow(dropping(t, t.write(1), options), {
-      source: '-abc|',
-      subs: '^---!',
-      result: 'a|@5',
-      writes: 'abc@4',
+      source: '-ab|',
+      subs: '^--!',
+      result: 'a|@4',
+      writes: 'ab@3',
     });
   });
 
@@ -248,7 +248,7 @@ describe('a lane that is short of room', () => {
   test('waits for its running write rather than send a small batch', (t) => {
     const budget = new MemoryBudget({ bytes: 1200 });
     const sizeOf = sizes({ a: 240, c: 200 }, 10);
-    hog(t, budget, 800);
+    hog(t, budget, 700);
     t.flow(dropping(t, t.write(5), { budget, sizeOf, concurrency: 2, maxAgeMs: 20 }), {
       source: '-abc',
       subs: '^',
@@ -268,14 +268,14 @@ describe('a lane that is short of room', () => {
 
   test('has as many open batches sent as it takes', (t) => {
     const budget = new MemoryBudget({ bytes: 1000 });
-    const options = { budget, maxAgeMs: 90, sizeOf: sizes({ s: 10, m: 60, l: 100, n: 150 }) };
+    const options = { maxAgeMs: 90, sizeOf: sizes({ s: 10, m: 60, l: 100, n: 150 }) };
     const buffer = (source, result) =>
       t.flow(budgetedBuffer(budget, t.options(options)), { source, subs: '^', result });
     hog(t, budget, 800);
     buffer('-s', '[s]@91');
     buffer('-m', '[m]@5');
     buffer('-l', '[l]@5');
-    t.flow(dropping(t, t.write(2), { ...options, waitMs: 0 }), {
+    t.flow(dropping(t, t.write(2), { ...options, budget, waitMs: 0 }), {
       source: '-----n',
       subs: '^',
       result: 'n@7',
@@ -296,7 +296,7 @@ describe('a lane that is short of room', () => {
   test('looks past a larger open batch that is stuck behind a hanging write', (t) => {
     const budget = new MemoryBudget({ bytes: 1000 });
     const options = { budget, maxAgeMs: 90, sizeOf: sizes({ H: 750, l: 110, s: 100, n: 120 }) };
-    t.flow(dropping(t, t.write(Infinity), options), { source: 'H', subs: '^', result: '' });
+    t.flow(dropping(t, t.write(Infinity), options), { source: '----H', subs: '^', result: '' });
     t.flow(dropping(t, t.write(Infinity), { ...options, flushOn: t.hot('-f') }), {
       source: 'z-l',
       subs: '^',

@@ -110,7 +110,7 @@ describe('bufferByBytes', () => {
     });
 
     test('emits the open batch and then errors on an oversize item', (t) => {
-      const message = 'bufferByBytes: an item takes 20 bytes, and maxBytes is 10';
+      const message = 'bufferByBytes: an item of 20 bytes does not fit maxBytes 10';
       t.flow(bufferByBytes(10, t.options({ sizeOf, whenOversize: 'error' })), {
         source: 'aXb|',
         subs: '  ^!',

@@ -43,7 +43,8 @@ describe('fuel', () => {
     const budget = new MemoryBudget({ yieldEveryBytes: 512 });
     t.flow(pull(t, 'abcde', { budget }), { result: '---|' });
     t.flow(pull(t, 'ABCDE', { budget }), { result: '-----|' });
-    t.expect({ reads: 'ab@0 cd@1 AB@2 e|C@3 DE@4 |@5' });
+    // The read that finds the end costs as much as any other.
+    t.expect({ reads: 'ab@0 cd@1 AB@2 e|@3 CD@4 E|@5' });
   });
 
   test('gives sources on different budgets a counter each', (t) => {
