@@ -45,7 +45,7 @@ export abstract class DrainLoop {
   after(delayMs: number, task: Task): Subscription | undefined {
     if (delayMs === Infinity) return undefined;
     // A scheduler may fire at once, in the middle of the caller's change.
-    const { busy } = this;
+    const busy = this.busy;
     this.busy = true;
     const timer: Subscription = this.scheduler.schedule(() => {
       // It can be cancelled while its signal waits in line.

@@ -23,7 +23,7 @@ export class Queue<T> {
   }
 
   shift(): T | undefined {
-    const { first } = this;
+    const first = this.first;
     if (this.size) {
       this.first = this.#second?.value;
       this.#second = this.#second?.next;

@@ -3,17 +3,11 @@ import { aDelay, checkOptions, MAX_DELAY_MS, type Rule } from './options';
 /** Why the library itself ended a stream or failed a write. Later versions may add codes. */
 export type BatchingErrorCode = 'oversize' | 'overload' | 'timeout' | 'grace';
 
-const KIND = /* @__PURE__ */ Symbol.for('rxjs-batching.error');
-
 /**
- * Makes `instanceof` hold between the ESM and the CJS copy of a class, which one app can load
- * side by side. Subclasses keep the ordinary test.
+ * One app can load the ESM and the CJS copy of these classes side by side, so `instanceof` asks for
+ * this brand. Subclasses keep the ordinary test.
  */
-function isInstance(asked: object, base: object, kind: string, value: unknown): boolean {
-  return asked === base
-    ? (value as { [KIND]?: string } | null | undefined)?.[KIND] === kind
-    : Function.prototype[Symbol.hasInstance].call(asked, value);
-}
+type Branded = { readonly rxjsBatching?: string } | null | undefined;
 
 /** An error raised by the library itself; `code` says which limit was passed. */
 export class BatchingError extends Error {
@@ -24,12 +18,18 @@ export class BatchingError extends Error {
     message: string,
   ) {
     super(message);
-    Object.defineProperty(this, KIND, { value: 'batching' });
+  }
+
+  /** @internal */
+  get rxjsBatching(): string {
+    return 'BatchingError';
   }
 
   /** @internal */
   static override [Symbol.hasInstance](value: unknown): boolean {
-    return isInstance(this, BatchingError, 'batching', value);
+    return this === BatchingError
+      ? (value as Branded)?.rxjsBatching === 'BatchingError'
+      : super[Symbol.hasInstance](value);
   }
 }
 
@@ -69,12 +69,18 @@ export class RetryableError extends Error {
     super(message, cause === undefined ? undefined : { cause });
     this.afterMs = afterMs;
     this.indexes = indexes;
-    Object.defineProperty(this, KIND, { value: 'retryable' });
+  }
+
+  /** @internal */
+  get rxjsBatching(): string {
+    return 'RetryableError';
   }
 
   /** @internal */
   static override [Symbol.hasInstance](value: unknown): boolean {
-    return isInstance(this, RetryableError, 'retryable', value);
+    return this === RetryableError
+      ? (value as Branded)?.rxjsBatching === 'RetryableError'
+      : super[Symbol.hasInstance](value);
   }
 }
 

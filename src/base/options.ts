@@ -20,6 +20,8 @@ export const hasMethod = (value: unknown, name: PropertyKey): boolean =>
 
 export const aFunction: Rule = ['a function', (value) => typeof value === 'function'];
 
+export const anObject: Rule = ['an object', (value) => describe(value) === 'an object'];
+
 export const aScheduler: Rule = [
   'a scheduler',
   (value) => hasMethod(value, 'schedule') && hasMethod(value, 'now'),
@@ -73,7 +75,7 @@ export function describe(value: unknown): string {
   if (typeof value === 'bigint') return `${value}n`;
   if (typeof value === 'function') return 'a function';
   if (Array.isArray(value)) return 'an array';
-  return value && typeof value === 'object' ? 'an object' : String(value);
+  return typeof value === 'object' && value ? 'an object' : String(value);
 }
 
 /** The error for a bad value: a RangeError for a number, else a TypeError. */
@@ -94,23 +96,21 @@ export function check(caller: string, name: string, value: unknown, [accepts, te
  */
 export function checkOptions<Options extends object>(
   caller: string,
-  options: Options | undefined,
+  options: Options | undefined = {} as Options,
   rules: Readonly<Record<string, Rule>>,
   path = '',
 ): Options {
-  const given: unknown = options === undefined ? {} : options;
-  if (!given || typeof given !== 'object' || Array.isArray(given)) {
-    throw refusal(caller, 'options', 'an object', given);
-  }
+  check(caller, 'options', options, anObject);
+  const known = Object.keys(rules);
   const checked: Record<string, unknown> = {};
-  for (const [name, value] of Object.entries(given)) {
-    const rule = Object.hasOwn(rules, name) && rules[name];
-    if (!rule) {
-      const known = Object.keys(rules).join(', ');
-      throw new TypeError(`${caller}: unknown option '${path}${name}'; it takes ${known}`);
+  for (const [name, value] of Object.entries(options)) {
+    if (!known.includes(name)) {
+      throw new TypeError(
+        `${caller}: unknown option '${path}${name}'; it takes ${known.join(', ')}`,
+      );
     }
     if (value === undefined) continue;
-    check(caller, path + name, value, rule);
+    check(caller, path + name, value, rules[name] as Rule);
     checked[name] = value;
   }
   return checked as Options;

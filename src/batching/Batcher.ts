@@ -34,7 +34,8 @@ export class Batcher<T> extends Queue<Batch<T>> {
 
   /** Adds an item under the byte limit of the moment. One that passes it by itself goes alone. */
   add(item: T, size: number, limitBytes: number): void {
-    const { open, settings } = this;
+    const open = this.open;
+    const settings = this.settings;
     const bytes = size + settings.itemOverheadBytes;
     if (open === undefined || open.bytes + bytes > limitBytes)
       return this.begin(item, size, limitBytes);
@@ -55,7 +56,7 @@ export class Batcher<T> extends Queue<Batch<T>> {
 
   /** Makes the open batch due, and keeps later items out of it. */
   close(trigger: FlushTrigger): void {
-    const { open } = this;
+    const open = this.open;
     if (!open) return;
     this.hurry(trigger);
     open.trigger = trigger;
@@ -65,7 +66,7 @@ export class Batcher<T> extends Queue<Batch<T>> {
 
   /** Removes the oldest batch that is due. */
   take(): Batch<T> | undefined {
-    const { open } = this;
+    const open = this.open;
     if (this.size || !open?.trigger) return this.shift();
     this.open = undefined;
     return open;
@@ -77,7 +78,7 @@ export class Batcher<T> extends Queue<Batch<T>> {
   }
 
   private begin(item: T, size: number, limitBytes: number): void {
-    const { settings } = this;
+    const settings = this.settings;
     const bytes = size + settings.itemOverheadBytes + settings.batchOverheadBytes;
     const batch: Batch<T> = {
       items: [item],

@@ -112,10 +112,9 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   }
 
   #turnAway(item: T, size: number): void {
-    const { name, maxBytes, whenOversize } = this.settings;
     if (this.phase !== 'open') return this.reject(item, 'cancelled');
-    if (whenOversize === 'drop') return this.reject(item, 'oversize');
-    const message = `${name}: an item of ${size} bytes does not fit maxBytes ${maxBytes}`;
+    if (this.settings.whenOversize === 'drop') return this.reject(item, 'oversize');
+    const message = `${this.settings.name}: an item of ${size} bytes does not fit maxBytes ${this.settings.maxBytes}`;
     this.reject(item, 'oversize', { error: new BatchingError('oversize', message) });
   }
 
@@ -132,8 +131,7 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   }
 
   #report(items: T[], reason: DropReason, error: unknown): void {
-    const { onDrop } = this.settings;
-    this.call(() => onDrop?.({ items, reason, error }));
+    this.call(() => this.settings.onDrop?.({ items, reason, error }));
     if (this.quiet) return;
     (this.#warnings ??= new Warnings(this, this.settings)).add(reason, items.length);
     if (this.phase === 'closed') this.#warnings.flush();
@@ -159,10 +157,9 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
 
   /** The subscriber hears of the end last: after every report, and every item pushed meanwhile. */
   protected onIdle(): void {
-    const { failure, subscriber } = this;
-    if (this.phase !== 'closed' || subscriber.closed) return;
-    if (failure) subscriber.error(failure.error);
-    else subscriber.complete();
+    if (this.phase !== 'closed' || this.subscriber.closed) return;
+    if (this.failure) this.subscriber.error(this.failure.error);
+    else this.subscriber.complete();
   }
 
   protected raise(error: unknown): void {

@@ -82,8 +82,12 @@ export type BatchSettings<T> = ReturnType<typeof batchSettings<T>>;
  * there, so the code that reads them for each item sees one shape.
  */
 export function batchSettings<T>(name: string, options: BatchOptions<T>, budgeted = false) {
-  const { maxBytes = Infinity, sizeOf = payloadBytes, whenOversize = 'alone' } = options;
-  const { itemOverheadBytes = 0, batchOverheadBytes = 0 } = options;
+  const {
+    maxBytes = Infinity,
+    itemOverheadBytes = 0,
+    batchOverheadBytes = 0,
+    whenOversize = 'alone',
+  } = options;
   return {
     name,
     maxBytes,
@@ -95,7 +99,7 @@ export function batchSettings<T>(name: string, options: BatchOptions<T>, budgete
     maxItemBytes:
       whenOversize === 'alone' ? Infinity : maxBytes - itemOverheadBytes - batchOverheadBytes,
     flushOn: options.flushOn,
-    sizeOf: budgeted || maxBytes < Infinity ? sizeOf : undefined,
+    sizeOf: budgeted || maxBytes < Infinity ? (options.sizeOf ?? payloadBytes) : undefined,
     onDrop: options.onDrop,
     onWarning: options.onWarning,
     warnEveryMs: options.warnEveryMs ?? 5000,

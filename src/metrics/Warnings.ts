@@ -45,13 +45,16 @@ export class Warnings {
       this.#owed = undefined;
       this.#warnedAt = this.#loop.scheduler.now();
 
-      const counts = Object.entries(droppedBy).filter(([, count]) => count);
-      const dropped = counts.reduce((sum, [, count]) => sum + count, 0);
+      let dropped = 0;
+      let reasons = '';
+      for (const [reason, count] of Object.entries(droppedBy)) {
+        if (count) reasons += `${dropped ? ', ' : ''}${count} ${reason}`;
+        dropped += count;
+      }
       const totalDropped = (this.#total += dropped);
-      const reasons = counts.map(([reason, count]) => `${count} ${reason}`).join(', ');
-      const { name, onWarning } = this.#settings;
-      const message = `${name} dropped ${dropped} (${reasons}); ${totalDropped} in all`;
-      if (onWarning) onWarning({ dropped, totalDropped, droppedBy, message });
+      const message = `${this.#settings.name} dropped ${dropped} (${reasons}); ${totalDropped} in all`;
+      if (this.#settings.onWarning)
+        this.#settings.onWarning({ dropped, totalDropped, droppedBy, message });
       else console.warn(message);
     });
   }

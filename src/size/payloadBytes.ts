@@ -1,7 +1,7 @@
 import { binaryBytes } from './binaryBytes';
 import { heapBytes } from './heapBytes';
+import { suitsJson } from './suitsJson';
 import { utf8Bytes } from './utf8Bytes';
-import { walkJson } from './walkJson';
 
 /**
  * The default `sizeOf`: a string as UTF-8, binary data and Blobs by length, and anything else as
@@ -20,10 +20,11 @@ import { walkJson } from './walkJson';
 export function payloadBytes(value: unknown): number {
   if (typeof value === 'string') return utf8Bytes(value);
   try {
-    const bytes = walkJson(value, true, '', 0);
-    return bytes < Infinity ? bytes : (binaryBytes(value) ?? heapBytes(value));
+    // `jsonBytes` is faster, but as part of the default it would add half a kilobyte to every bundle.
+    if (suitsJson(value)) return utf8Bytes(JSON.stringify(value) || '');
+    return binaryBytes(value) ?? heapBytes(value);
   } catch {
-    // A getter or a toJSON threw.
+    // A BigInt, or a getter or a toJSON that throws.
     return heapBytes(value);
   }
 }

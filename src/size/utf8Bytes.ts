@@ -13,12 +13,12 @@ const WORTH_A_NATIVE_CALL = 16;
  * ```
  */
 export function utf8Bytes(text: string): number {
-  const { length } = text;
   // Read off globalThis, so that no bundler takes it for a request to polyfill Buffer.
-  const native = length > WORTH_A_NATIVE_CALL && (globalThis as Partial<typeof globalThis>).Buffer;
+  const native =
+    text.length > WORTH_A_NATIVE_CALL && (globalThis as Partial<typeof globalThis>).Buffer;
   if (native) return native.byteLength(text);
   let bytes = 0;
-  for (let at = 0; at < length; at++) {
+  for (let at = 0; at < text.length; at++) {
     const code = text.codePointAt(at) as number;
     bytes += code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : (at++, 4);
   }
