@@ -23,7 +23,9 @@ try {
   });
   await page.goto(server.url);
   for (const [label, value, holdMs] of script) {
-    await page.getByRole('slider', { name: label }).fill(String(value));
+    const slider = page.getByRole('slider', { name: label });
+    await slider.fill(String(value));
+    await slider.blur();
     await wait(holdMs);
   }
   await page.screenshot({ path, fullPage: true });

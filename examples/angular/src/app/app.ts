@@ -43,7 +43,7 @@ export class App {
 
   protected readonly queue = computed((): Series[] => [
     {
-      name: 'held, not yet being written',
+      name: 'most held and not yet being written',
       shape: 'area',
       color: 'var(--blue)',
       points: this.trace(({ queueDepth }) => queueDepth),

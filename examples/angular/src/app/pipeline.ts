@@ -30,6 +30,7 @@ export interface Sample {
   readonly atMs: number;
   readonly ledger: ReturnType<BatchMetrics['snapshot']>;
   readonly pool: ReturnType<MemoryBudget['snapshot']>;
+  /** The deepest since then: a single reading would beat against the rhythm of the writes. */
   readonly queueDepth: number;
   readonly dropped: number;
   readonly batches: readonly { atMs: number; bytes: number; trigger: string }[];
@@ -46,6 +47,7 @@ export class Pipeline {
   private readonly metrics = new BatchMetrics();
   private readonly budget = new MemoryBudget({ bytes: this.budgetBytes$ });
   private itemsBeingWritten = 0;
+  private deepest = 0;
   private newBatches: Sample['batches'][number][] = [];
 
   /** An event is just its size in bytes, 250 on average. */
@@ -93,19 +95,27 @@ export class Pipeline {
   private write(sizes: number[]) {
     const bytes = sizes.reduce((sum, size) => sum + size);
     const takesMs = ROUND_TRIP_MS + (1000 * bytes) / this.writerBytesPerSecond$.value;
+    this.noteDepth();
     this.itemsBeingWritten += sizes.length;
     return timer(takesMs, this.scheduler).pipe(
       finalize(() => (this.itemsBeingWritten -= sizes.length)),
     );
   }
 
+  private noteDepth(): number {
+    const depth = this.metrics.snapshot().heldItems - this.itemsBeingWritten;
+    return (this.deepest = Math.max(this.deepest, depth));
+  }
+
   private sample(before: Sample | undefined): Sample {
     const ledger = this.metrics.snapshot();
+    const queueDepth = this.noteDepth();
+    this.deepest = 0;
     return {
       atMs: this.scheduler.now(),
       ledger,
       pool: this.budget.snapshot(),
-      queueDepth: ledger.heldItems - this.itemsBeingWritten,
+      queueDepth,
       dropped: ledger.dropped - (before?.ledger.dropped ?? 0),
       batches: this.newBatches.splice(0),
     };

@@ -40,6 +40,10 @@ import { Telemetry } from './telemetry';
       background: linear-gradient(to right, var(--accent) var(--filled), var(--line) 0);
       cursor: pointer;
     }
+    input:focus-visible {
+      outline: 2px solid var(--accent);
+      outline-offset: 8px;
+    }
     input::-webkit-slider-thumb {
       appearance: none;
       width: 18px;
