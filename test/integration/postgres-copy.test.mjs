@@ -108,7 +108,8 @@ test('a skewed table of four times the heap is split evenly and copied exactly',
   assert.equal(slices.length, 4);
   assert.ok(Math.max(...slices) <= Math.ceil((1.05 * sum(slices)) / 4), `${slices}`);
   t.diagnostic(
-    `${Math.round(documents.bytes / 1e6)} MB, slices ${slices}, peak RSS ${peakMb(run)} MB`,
+    `${documents.rows} rows, ${Math.round(documents.bytes / 1e6)} MB, md5 ${documents.md5}, ` +
+      `slices ${slices}, peak RSS ${peakMb(run)} MB`,
   );
 
   await t.test('and a second run copies nothing', (t) => assertCopied(copy(t, 'documents')));

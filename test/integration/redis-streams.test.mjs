@@ -92,23 +92,21 @@ test('when one of three consumers is killed in mid-run, every entry is still arc
     return consumers.every((consumer) => hasWritten(files, consumer));
   });
   // Frozen first, so that it is known to die with entries in hand.
-  await until('the victim is frozen while it holds entries', async () => {
+  const orphans = await until('the victim is frozen while it holds entries', async () => {
     victim.signal('SIGCONT');
     await send(300);
     victim.signal('SIGSTOP');
     await send(300);
-    return (await pendingOf(victim)).length > 0;
+    return (await pendingOf(victim)).length;
   });
   assert.equal(await victim.stop('SIGKILL'), 'SIGKILL');
-  const orphans = await pendingOf(victim);
-  assert.ok(orphans.length > 0);
   await send(20_000);
 
   await untilDrained();
   for (const survivor of survivors) assert.equal(await survivor.stop('SIGINT'), 0, survivor.output);
   const written = (await checkArchive()).reduce((total, [, count]) => total + count, 0);
   t.diagnostic(
-    `${sent.size} entries, ${orphans.length} orphaned, ${written - sent.size} written twice, ` +
+    `${sent.size} entries, ${orphans} orphaned, ${written - sent.size} written twice, ` +
       `peak RSS ${survivors.map(peakMb).join(' and ')} MB`,
   );
 });
