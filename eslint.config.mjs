@@ -36,6 +36,7 @@ export default defineConfig(
     '**/reports',
     'coverage',
     'docs/api',
+    'docs/tools/samples',
   ]),
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
