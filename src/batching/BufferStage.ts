@@ -1,4 +1,4 @@
-import type { OperatorFunction } from 'rxjs';
+import type { OperatorFunction, Subscriber } from 'rxjs';
 import type { FlushOutcome } from '../metrics/reports';
 import { Batcher, type Batch } from './Batcher';
 import { operator } from './Inlet';
@@ -48,6 +48,9 @@ export class BufferStage<T> extends Stage<T, T[]> {
   }
 }
 
+const build = <T>(subscriber: Subscriber<T[]>, settings: BatchSettings<T>) =>
+  new BufferStage(subscriber, settings);
+
 /** The operator for a buffer whose limits are fixed. */
 export const buffering = <T>(settings: BatchSettings<T>): OperatorFunction<T, T[]> =>
-  operator((subscriber) => new BufferStage(subscriber, settings), settings.flushOn);
+  operator(build<T>, settings, settings.flushOn);

@@ -7,24 +7,26 @@ import {
 } from 'rxjs';
 import type { Stage } from './Stage';
 
-type Build<T, R> = (subscriber: Subscriber<R>) => Stage<T, R>;
+/** Takes the settings as an argument, which saves each operator a closure. */
+type Build<T, R, S> = (subscriber: Subscriber<R>, settings: S) => Stage<T, R>;
 
 /**
  * A stage's end of its source. RxJS hands an observer that is also a Subscription to the source
  * as it is, so closing this stops a synchronous source, and an item passes no wrapper on its way.
  */
-class Inlet<T, R> extends Subscription implements Observer<T> {
+class Inlet<T, R, S> extends Subscription implements Observer<T> {
   #stage: Stage<T, R> | undefined;
 
   constructor(
     private readonly subscriber: Subscriber<R>,
-    private readonly build: Build<T, R>,
+    private readonly build: Build<T, R, S>,
+    private readonly settings: S,
   ) {
     super();
   }
 
   get stage(): Stage<T, R> {
-    return (this.#stage ??= this.build(this.subscriber).start(this));
+    return (this.#stage ??= this.build(this.subscriber, this.settings).start(this));
   }
 
   next(item: T): void {
@@ -46,10 +48,14 @@ class Inlet<T, R> extends Subscription implements Observer<T> {
  * The operator that runs each subscription through a stage. Unless the stage has `otherInputs` to
  * follow, it is built when the source first speaks, so a silent stream costs next to nothing.
  */
-export function operator<T, R>(build: Build<T, R>, otherInputs: unknown): OperatorFunction<T, R> {
+export function operator<T, R, S>(
+  build: Build<T, R, S>,
+  settings: S,
+  otherInputs: unknown,
+): OperatorFunction<T, R> {
   return (source) =>
     new Observable((subscriber) => {
-      const inlet = new Inlet(subscriber, build);
+      const inlet = new Inlet(subscriber, build, settings);
       subscriber.add(inlet);
       if (!inlet.closed && (!otherInputs || inlet.stage.phase === 'open')) source.subscribe(inlet);
     });

@@ -1,5 +1,5 @@
 import { from, Subscription, type Observable, type ObservableInput, type Observer } from 'rxjs';
-import { anObservableInput, refusal } from '../base/options';
+import { anObservableInput, describe } from '../base/options';
 import type { Batch } from '../batching/Batcher';
 import { Context } from './Context';
 import type { Delivery } from './Delivery';
@@ -34,8 +34,9 @@ export class Attempt<T> extends Subscription implements Observer<unknown> {
 
   run(): void {
     const { items } = this.batch;
+    const { write, inputOf } = this.delivery.options;
     try {
-      const result = this.delivery.options.write(items, new Context(this.number, this, items));
+      const result = write(inputOf(items) as never, new Context(this.number, this, items));
       if (result instanceof Promise) result.then(this.resolve.bind(this), this.error.bind(this));
       else if (this.state === 'running') this.observe(result).subscribe(this);
     } catch (error) {
@@ -89,11 +90,9 @@ export class Attempt<T> extends Subscription implements Observer<unknown> {
     try {
       return from(result as ObservableInput<unknown>);
     } catch {
-      throw refusal(
-        this.delivery.settings.name,
-        "the write's result",
-        anObservableInput[0],
-        result,
+      const { name } = this.delivery.settings;
+      throw new TypeError(
+        `${name}: the write's result must be ${anObservableInput[0]}; got ${describe(result)}`,
       );
     }
   }

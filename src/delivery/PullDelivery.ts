@@ -34,9 +34,10 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   readonly #sole = this.options.key ? undefined : this.lanes.of(undefined);
   #reader: Reader | undefined;
   #isReading = false;
+  #isDone = false;
   #controller: AbortController | undefined;
   #heldBytes = 0;
-  /** The best guess at the size of the next item. */
+  /** The size of the last item admitted, which is the best guess at the next. */
   #lastSize = 0;
 
   constructor(
@@ -78,12 +79,14 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   }
 
   protected override take(item: T): number {
+    const paid = fuelFor(this.#lastSize);
     const size = super.take(item);
-    this.#fuel.leftBytes += fuelFor(this.#lastSize) - fuelFor(size);
-    return (this.#lastSize = size);
+    this.#fuel.leftBytes += paid - fuelFor(size);
+    return size;
   }
 
   protected enter(lane: Lane<T>, item: T, size: number): void {
+    this.#lastSize = size;
     this.settings.tally?.enqueue(size);
     this.#hold(size);
     this.admit(lane, item, size);
@@ -99,9 +102,14 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   protected override onEnd(): void {
     this.pool.unblock(this.#poolPlace);
     this.#fuel.leave(this);
-    this.call(() => this.#reader?.release());
+    this.call(() => this.#reader?.release(this.#isDone));
     this.call(() => this.#controller?.abort());
     super.onEnd();
+  }
+
+  #onDone(): void {
+    this.#isDone = true;
+    this.end();
   }
 
   #hold(bytes: number): void {
@@ -113,7 +121,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     try {
       while (!this.stale && this.#mayRead()) {
         const { done, value } = iterator.next() as IteratorResult<T, undefined>;
-        if (done) return this.end();
+        if (done) return this.#onDone();
         this.settings.tally?.submit();
         this.take(value);
       }
@@ -128,7 +136,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     try {
       do {
         const { done, value } = (await iterator.next()) as IteratorResult<T, undefined>;
-        if (done) this.complete();
+        if (done) this.signal(() => this.#onDone());
         else this.push(value);
       } while (this.phase === 'open' && this.#mayRead());
     } catch (error) {

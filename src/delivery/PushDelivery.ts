@@ -1,4 +1,4 @@
-import type { OperatorFunction } from 'rxjs';
+import type { OperatorFunction, Subscriber } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { Heap, type Place } from '../base/Heap';
 import { operator } from '../batching/Inlet';
@@ -188,8 +188,11 @@ export class PushDelivery<T> extends Delivery<T> {
 /** Whether the lane's next item would be its next write, with only a slot to wait for. */
 const isReady = <T>(lane: Lane<T>) => !lane.queuedItems && lane.mayStartJob;
 
+const build = <T>(subscriber: Subscriber<unknown>, settings: DeliverySettings<T>) =>
+  new PushDelivery(subscriber, settings);
+
 export function pushing<T, R>(settings: DeliverySettings<T>): OperatorFunction<T, R> {
   const { batch, shares, pauseWhen } = settings;
   const otherInputs = batch.flushOn ?? shares ?? pauseWhen;
-  return operator<T, R>((subscriber) => new PushDelivery(subscriber, settings), otherInputs);
+  return operator<T, R, DeliverySettings<T>>(build, settings, otherInputs);
 }

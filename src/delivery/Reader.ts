@@ -1,5 +1,6 @@
 import { noop } from 'rxjs';
 import { check, hasMethod, type Rule } from '../base/options';
+import { kindOf } from '../size/kindOf';
 
 /** A web `ReadableStream`, as far as it is used here. Node's and the DOM's types both fit. */
 export interface ReadableStreamLike<T> {
@@ -21,8 +22,11 @@ export interface Reader {
   readonly isAsync: boolean;
   readonly iterator: { next(): unknown };
   /** Lets go of the source, without waiting for a pending read or for the source to clean up. */
-  release(): void;
+  release(isDone: boolean): void;
 }
+
+/** Generators and web streams that were released early. Read again, they would pass for complete. */
+const abandoned = /* @__PURE__ */ new WeakSet();
 
 const isPullable = (value: unknown) =>
   ['getReader', Symbol.asyncIterator, Symbol.iterator].some((name) => hasMethod(value, name));
@@ -35,7 +39,24 @@ export const aPullSource: Rule = [
 export function openReader<T>(caller: string, source: Pullable<T>): Reader {
   const accepts = 'an iterable, an async iterable or a ReadableStream';
   check(caller, "the source function's result", source, [accepts, isPullable]);
+  if (abandoned.has(source)) {
+    throw new TypeError(
+      `${caller}: the source was released before its end; to subscribe again, give a function that makes a new one`,
+    );
+  }
+  const { isAsync, iterator, release } = open(source);
+  const isOneShot = /^((Async)?Generator|ReadableStream)$/.test(kindOf(source));
+  return {
+    isAsync,
+    iterator,
+    release: (isDone) => {
+      if (isOneShot && !isDone) abandoned.add(source);
+      release();
+    },
+  };
+}
 
+function open<T>(source: Pullable<T>) {
   // Before async iteration, which for a web stream cannot be ended during a read.
   if (hasMethod(source, 'getReader')) {
     const reader = (source as ReadableStreamLike<T>).getReader();

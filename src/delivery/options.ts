@@ -67,8 +67,13 @@ export const waitingRules = (): Rules<WaitingOptions> => ({
   maxWaitingItems: aLimitFrom(0),
 });
 
-/** The user's function, adapted to take a batch's own array. */
-export type Write<T> = (items: readonly T[], context: WriteContext) => unknown;
+/** The user's function, which takes an item or an array. */
+type Write = (input: never, context: WriteContext) => unknown;
+
+const onlyItem = (items: readonly unknown[]): unknown => items[0];
+
+/** Each attempt gets a copy, so that nothing it does to the array can lose an item. */
+const copy = (items: readonly unknown[]): unknown => items.slice();
 
 type AnyOptions<T> = BatchOptions<T> &
   DeliveryOptions<T> &
@@ -82,9 +87,7 @@ export function itemwise<T>(
   write: (item: T, context: WriteContext) => unknown,
   options: AnyOptions<T>,
 ): DeliverySettings<T> {
-  check(name, 'write', write, aFunction);
-  const writeOne: Write<T> = (items, context) => write(items[0] as T, context);
-  return deliverySettings(name, writeOne, { ...options, maxItems: 1 }, 1000, Infinity);
+  return deliverySettings(name, write, onlyItem, { ...options, maxItems: 1 }, 1000, Infinity);
 }
 
 /** Settings for an operator that writes batches, on a private budget unless it is given one. */
@@ -93,25 +96,24 @@ export function batchwise<T>(
   write: (items: T[], context: WriteContext) => unknown,
   options: AnyOptions<T>,
 ): DeliverySettings<T> {
-  check(name, 'write', write, aFunction);
   const { maxBytes = 2 ** 20, maxItems = 10_000, maxAgeMs = 50, concurrency = 1 } = options;
   if (!options.budget && maxBytes === Infinity) {
     throw refusal(name, 'maxBytes', 'finite unless a budget is given', maxBytes);
   }
-  // Each attempt gets a copy, so that nothing it does to the array can lose an item.
-  const writeCopy: Write<T> = (items, context) => write(items.slice(), context);
   const privateBytes = Math.max(DEFAULT_POOL_BYTES, 2 * maxBytes * (concurrency + 1));
   const limited = { ...options, maxBytes, maxItems, maxAgeMs };
-  return deliverySettings(name, writeCopy, limited, 1_000_000, privateBytes);
+  return deliverySettings(name, write, copy, limited, 1_000_000, privateBytes);
 }
 
 function deliverySettings<T>(
   name: string,
-  write: Write<T>,
+  write: Write,
+  inputOf: (items: readonly T[]) => unknown,
   options: AnyOptions<T>,
   defaultQueuedItems: number,
   privateBytes: number,
 ) {
+  check(name, 'write', write, aFunction);
   const { budget, concurrency = 1, maxQueuedItems = defaultQueuedItems } = options;
   const batch = batchSettings(name, options, !!budget);
   if (batch.sizeOf && concurrency === Infinity) {
@@ -120,6 +122,7 @@ function deliverySettings<T>(
   return {
     batch,
     write,
+    inputOf,
     concurrency,
     maxQueuedItems,
     maxWaitingItems: options.maxWaitingItems ?? defaultQueuedItems,

@@ -23,9 +23,18 @@ export interface RetryOptions {
   readonly shouldRetry?: ((error: unknown) => boolean) | undefined;
 }
 
-export type RetryPolicy = ReturnType<typeof retryPolicy>;
+const defaults = {
+  count: 3,
+  delayMs: 100,
+  maxDelayMs: 30_000,
+  jitter: 0.2,
+  shouldRetry: isTransient,
+};
 
-export function retryPolicy(caller: string, options: RetryOptions | undefined) {
+export type RetryPolicy = Readonly<typeof defaults>;
+
+export function retryPolicy(caller: string, options: RetryOptions | undefined): RetryPolicy {
+  if (!options) return defaults;
   const rules: Rules<RetryOptions> = {
     count: aLimitFrom(0),
     delayMs: aDelay,
@@ -33,14 +42,7 @@ export function retryPolicy(caller: string, options: RetryOptions | undefined) {
     jitter: ['0 to 1', (value) => isNumber(value) && value >= 0 && value <= 1],
     shouldRetry: aFunction,
   };
-  const {
-    count = 3,
-    delayMs = 100,
-    maxDelayMs = 30_000,
-    jitter = 0.2,
-    shouldRetry = isTransient,
-  } = checkOptions(caller, options, rules, 'retry.');
-  return { count, delayMs, maxDelayMs, jitter, shouldRetry };
+  return { ...defaults, ...checkOptions(caller, options, rules, 'retry.') };
 }
 
 function isTransient(error: unknown): boolean {

@@ -38,6 +38,7 @@ export interface BatchMapFromOptions<T> extends BatchOptions<T>, DeliveryOptions
  *
  * @param source An iterable, an async iterable such as a Node stream, or a web `ReadableStream`;
  * or a function that makes one for each subscription, and whose signal aborts when pulling ends.
+ * A generator or a stream can be read only once, so to `retry` or `repeat`, give a function.
  *
  * @example
  * ```ts

@@ -56,6 +56,7 @@ export function budgetedBuffer<T>(
       shares
         ? new PooledStage(subscriber, settings, shares)
         : new LiveLimitStage(subscriber, settings, budget as Observable<number>),
+    settings,
     budget,
   );
 }

@@ -236,7 +236,7 @@ describe('pulling from an async generator', () => {
   });
 });
 
-it.failing('keeps the open batch open when it drops an item larger than its budget', async () => {
+it('keeps the open batch open when it drops an item larger than its budget', async () => {
   const budget = new MemoryBudget({ bytes: 100 });
   const options = { budget, maxBytes: 10, whenOversize: 'drop', ...logging };
   expect(observe(batchMapFrom(['a', 'X'.repeat(1000), 'b'], join, options)).values).toEqual(['ab']);

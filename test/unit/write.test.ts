@@ -92,7 +92,7 @@ describe("a write's result", () => {
     expect([seen.ending, drops]).toStrictEqual([{ error }, ['ab failed']]);
   });
 
-  it.failing('fails the write with a TypeError if it is a number', () => {
+  it('fails the write with a TypeError if it is a number', () => {
     expect(observe(batches('ab', () => 7)).ending.error).toBeInstanceOf(TypeError);
   });
 
