@@ -131,7 +131,7 @@ describe('bufferTimeOrSize', () => {
     ['back', -60_000],
     ['forward', 60_000],
   ]) {
-    test(`keeps a deadline when the clock is set ${way}`, (t) => {
+    test(`keeps a deadline when the clock is set (${way})`, (t) => {
       const scheduler = {
         now: () => t.now + (t.now > 1 ? shiftMs : 0),
         schedule: (work, ms) => asyncScheduler.schedule(work, ms),

@@ -35,6 +35,8 @@ describe('retry', () => {
   for (const [random, retry, waitMs] of [
     [0, {}, 80],
     [0.5, {}, 100],
+    [1, {}, 120],
+    [0, { jitter: 1 }, 0],
     [0.75, { jitter: 1 }, 150],
     [0.75, { jitter: 1, maxDelayMs: 120 }, 120],
   ]) {
