@@ -1,4 +1,4 @@
-import { from, map, merge, NEVER, range, timer } from 'rxjs';
+import { from, map, merge, NEVER, of, range, take, timer } from 'rxjs';
 import {
   batchMapFrom,
   BatchMetrics,
@@ -180,6 +180,12 @@ describe('the pool', () => {
     t.flow(eager(t, t.write(5), options), { source: '-Y', subs: '^', result: 'Y@10' });
   });
 
+  test('takes no room from others for an item larger than itself', (t) => {
+    const options = { budget: new MemoryBudget({ bytes: 10 }), sizeOf: sizes({ X: 12 }, 10) };
+    t.flow(eager(t, t.write(5), options), { source: 'X', subs: '^', result: 'X@5' });
+    t.flow(eager(t, t.write(1), options), { source: '-ab', subs: '^', result: 'a@2 b@3' });
+  });
+
   test('hands the bytes of a stream that leaves to the others at once', (t) => {
     const options = { budget: new MemoryBudget({ bytes: 100 }), sizeOf: sizes({ a: 100 }, 10) };
     t.flow(eager(t, t.write(Infinity), options), {
@@ -242,6 +248,79 @@ describe('a lane that is short of room', () => {
       subs: '^',
       result: 'a@6 b@29',
       writes: 'a@3 b@26',
+    });
+  });
+
+  test('may go on filling its only batch until half of the last fifth is left', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    hog(t, budget, 800);
+    t.flow(dropping(t, t.write(1), { budget, sizeOf: sizes({ a: 50, b: 50 }), maxAgeMs: 20 }), {
+      source: '-abc',
+      subs: '^',
+      result: 'a@4 c@25',
+      writes: 'ab@3 c@24',
+    });
+  });
+
+  test('does not wait if sending its open batch frees the room at once', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { budget, key: byKind, sizeOf: () => 100, maxAgeMs: 20, waitMs: 0 };
+    hog(t, budget, 850);
+    t.flow(dropping(t, t.write(0), options), { source: '-a-b', subs: '^', result: 'a@3 b@23' });
+  });
+
+  test('cancels the new item if the batch that it sends early makes the subscriber leave', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const operator = dropping(t, t.write(0), { budget, sizeOf: () => 100 });
+    hog(t, budget, 850);
+    t.flow((source) => source.pipe(operator, take(1)), {
+      source: '-a-b',
+      subs: '  ^--!',
+      result: '---(a|)',
+      drops: ['b cancelled@3'],
+    });
+  });
+
+  test('has more batches sent when others take the room that was freed for it', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { budget, maxAgeMs: 90, sizeOf: sizes({ l: 100, s: 90, n: 120 }) };
+    hog(t, budget, 800);
+    t.flow(dropping(t, t.write(3), options), { source: '-l', subs: '^', result: 'l@5' });
+    t.flow(dropping(t, t.write(3), options), { source: '--n', subs: '^', result: 'n@101' });
+    t.flow(dropping(t, t.write(3), options), { source: '---s', subs: '^', result: 's@8' });
+  });
+
+  test('has no batch sent for an item larger than the pool', (t) => {
+    const budget = new MemoryBudget({ bytes: 100 });
+    const options = { budget, sizeOf: sizes({ X: 101, Y: 101 }) };
+    t.flow(dropping(t, t.write(1), options), { source: 'a', subs: '^', result: 'a@51' });
+    t.flow(eager(t, t.write(5), options), { source: '-X', subs: '^', result: 'X@6' });
+    t.flow(eager(t, t.write(5), options), { source: '--Y', subs: '^', result: 'Y@11' });
+  });
+
+  test('pulls on as soon as another stream frees room', (t) => {
+    const options = { budget: new MemoryBudget({ bytes: 1000 }), sizeOf: sizes({ h: 850 }, 100) };
+    t.flow(of('h').pipe(waitThenDrop(t.write(4), t.options(options))), { result: 'h|@4' });
+    t.flow(batchMapFrom(t.iterable('abc'), t.write(10), t.options(options)), {
+      result: 'a@10 b|@20',
+      reads: 'a@0 bc|@4',
+    });
+  });
+
+  test('lets pull sources fill their shares, which take up the whole pool', (t) => {
+    const budget = new MemoryBudget({ bytes: 80 });
+    const options = t.options({ budget, maxBytes: 20, sizeOf: () => 10 });
+    t.flow(batchMapFrom(t.iterable('abcde'), t.write(Infinity), options), { result: '' });
+    t.flow(batchMapFrom(t.iterable('ABCDE'), t.write(Infinity), options), { result: '' });
+    t.expect({ reads: 'abcdABCD@0' });
+  });
+
+  test('stops a pull source with keys at the last fifth of the pool', (t) => {
+    const budget = new MemoryBudget({ bytes: 100 });
+    const options = t.options({ budget, key: byKind, maxItems: 1, sizeOf: () => 20 });
+    t.flow(batchMapFrom(t.iterable('abcde'), t.write(Infinity, { a: 5 }), options), {
+      result: 'a@5',
+      reads: 'abcd@0 e@5',
     });
   });
 
