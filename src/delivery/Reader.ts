@@ -5,7 +5,7 @@ import { kindOf } from '../size/kindOf';
 /** A web `ReadableStream`, as far as it is used here. Node's and the DOM's types both fit. */
 export interface ReadableStreamLike<T> {
   getReader(): {
-    read(): PromiseLike<{ done: false; value: T } | { done: true; value?: unknown }>;
+    read(): PromiseLike<{ done: boolean; value?: T | undefined }>;
     cancel(): PromiseLike<unknown>;
     releaseLock(): void;
   };

@@ -99,7 +99,6 @@ const streamed = [
   batchMapFrom(new ReadableStream<Row>(), (items) => of(items)),
   batchMapFrom(new NodeReadableStream<Row>(), (items) => of(items)),
 ] as const;
-// @ts-expect-error Not yet: undefined creeps into the item type.
 expectTypeOf(streamed.slice()).toEqualTypeOf<Observable<Row[]>[]>();
 
 // @ts-expect-error An Observable cannot be pulled.
