@@ -7,7 +7,7 @@ const tarball = await pack();
 test('the tarball holds the build, the manifest, the licence and the README alone', async () => {
   const files = (await run(root, 'tar', '-tzf', tarball)).split('\n');
   const expected = /^package\/(dist\/[\w-]+\.(m?js|d\.m?ts)|package\.json|LICENSE|README\.md)$/;
-  assert.ok(files.includes('package/LICENSE'));
+  for (const file of ['LICENSE', 'README.md']) assert.ok(files.includes(`package/${file}`), file);
   assert.deepEqual(
     files.filter((file) => !expected.test(file)),
     [],
