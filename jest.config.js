@@ -11,4 +11,6 @@ module.exports = {
     ],
   },
   restoreMocks: true,
+  // No test is timed; this only keeps a slow machine from failing the large ones.
+  testTimeout: 120_000,
 };

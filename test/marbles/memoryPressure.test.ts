@@ -2,9 +2,7 @@ import { asyncScheduler, of, take } from 'rxjs';
 import { marbles } from 'rxjs-marbles/jest';
 import { batchMapFrom, budgetedBuffer } from '../../src';
 import { memoryPressure, processMemoryBudget } from '../../src/node';
-import { collectGarbage } from '../../src/node/collectGarbage';
-
-jest.mock('../../src/node/collectGarbage');
+import * as collector from '../../src/node/collectGarbage';
 
 const states = { t: true, f: false };
 
@@ -16,7 +14,7 @@ function memory(percents, { percentAfterCollection = (percent) => percent, pause
   let percent;
   let pausedMs = 0;
 
-  jest.mocked(collectGarbage).mockImplementation(() => {
+  jest.spyOn(collector, 'collectGarbage').mockImplementation(() => {
     collectedAt.push(asyncScheduler.now());
     percent = percentAfterCollection(percent);
     pausedMs += pauseMs;

@@ -1,17 +1,17 @@
-import { totalmem } from 'node:os';
-import { getHeapSpaceStatistics, getHeapStatistics } from 'node:v8';
+import os from 'node:os';
+import v8 from 'node:v8';
 import { resourceLimits } from 'node:worker_threads';
 import { memoryLimit } from '../../src/node/memoryLimit';
 import { memoryReader } from '../../src/node/memoryReading';
 
-jest.mock('node:os', () => ({ totalmem: jest.fn() }));
-jest.mock('node:v8', () => ({ getHeapStatistics: jest.fn(), getHeapSpaceStatistics: jest.fn() }));
-jest.mock('node:worker_threads', () => ({ resourceLimits: {} }));
-
 const MIB = 2 ** 20;
 const realVersions = Object.getOwnPropertyDescriptor(process, 'versions');
+const realYoung = resourceLimits.maxYoungGenerationSizeMb;
 
-afterEach(() => Object.defineProperty(process, 'versions', realVersions));
+afterEach(() => {
+  Object.defineProperty(process, 'versions', realVersions);
+  resourceLimits.maxYoungGenerationSizeMb = realYoung;
+});
 
 /** Makes Node report these figures, in MiB. */
 function platform({ node = 20, heap, machine = 24_576, container = 0, args = [], env, young }) {
@@ -22,8 +22,8 @@ function platform({ node = 20, heap, machine = 24_576, container = 0, args = [],
   jest.replaceProperty(process, 'execArgv', args);
   jest.replaceProperty(process, 'env', { NODE_OPTIONS: env });
   jest.spyOn(process, 'constrainedMemory').mockReturnValue(container * MIB);
-  jest.mocked(totalmem).mockReturnValue(machine * MIB);
-  jest.mocked(getHeapStatistics).mockReturnValue({ heap_size_limit: heap * MIB });
+  jest.spyOn(os, 'totalmem').mockReturnValue(machine * MIB);
+  jest.spyOn(v8, 'getHeapStatistics').mockReturnValue({ heap_size_limit: heap * MIB });
   resourceLimits.maxYoungGenerationSizeMb = young;
 }
 
@@ -80,7 +80,7 @@ describe('the default reading', () => {
     platform({ heap: 304, args: ['--max-old-space-size=256'], ...figures });
     const read = memoryReader();
     return ({ spaces = { old_space: [0, 0] }, rss = 0, heapTotal = 0, external = 0 }) => {
-      jest.mocked(getHeapSpaceStatistics).mockReturnValue(
+      jest.spyOn(v8, 'getHeapSpaceStatistics').mockReturnValue(
         Object.entries(spaces).map(([space_name, [used, committed]]) => ({
           space_name,
           space_used_size: used * MIB,

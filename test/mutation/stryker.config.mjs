@@ -1,0 +1,14 @@
+// Stryker's Jest runner loads and runs every test anew for each mutant, which takes hours. Its
+// Mocha runner keeps them loaded and stops at the first failure, so the same tests run there.
+export default {
+  mutate: ['src/**/*.ts'],
+  ignorePatterns: ['/*', '!/src', '!/test', '!/package.json'],
+  buildCommand: 'tsc -p test/mutation',
+  testRunner: 'mocha',
+  mochaOptions: { spec: ['test/mutation/all.cjs'] },
+  // Now and then a new process, so that what one mutant leaves behind fails no later one.
+  maxTestRunnerReuse: 50,
+  reporters: ['progress-append-only', 'html', 'json', 'clear-text'],
+  clearTextReporter: { reportMutants: false, reportTests: false },
+  thresholds: { break: 90 },
+};
