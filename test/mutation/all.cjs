@@ -1,5 +1,5 @@
 /* global describe, before, afterEach */
-const { readdirSync } = require('node:fs');
+const { existsSync, readdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 require('./jest-globals.cjs');
 
@@ -7,17 +7,22 @@ require('./jest-globals.cjs');
 const LEFT_OUT = /processExit|guarantees|properties\/batches/;
 
 const compiled = join(__dirname, '../../compiled/test');
-for (const file of readdirSync(compiled, { recursive: true })) {
-  if (file.endsWith('.test.js') && !LEFT_OUT.test(file)) {
-    describe(file, () => require(join(compiled, file)));
+for (const folder of ['marbles', 'conformance', 'unit', 'properties']) {
+  for (const file of readdirSync(join(compiled, folder)).map((name) => `${folder}/${name}`)) {
+    if (file.endsWith('.test.js') && !LEFT_OUT.test(file)) {
+      describe(file, () => require(join(compiled, file)));
+    }
   }
 }
 
-// Mutants come in the order of the source, so the file that killed the last one goes first.
-let killer;
+// Mutants come in the order of the source, so the file that killed the last one goes first. Its
+// name is kept on disk, since many mutants need a new process.
+const lastKiller = join(compiled, 'last-killer');
 afterEach(function () {
-  if (this.currentTest.state === 'failed') [killer] = this.currentTest.titlePath();
+  if (this.currentTest.state === 'failed')
+    writeFileSync(lastKiller, this.currentTest.titlePath()[0]);
 });
 before(function () {
-  this.test.parent.suites.sort((a, b) => (b.title === killer) - (a.title === killer));
+  const first = existsSync(lastKiller) && readFileSync(lastKiller, 'utf8');
+  this.test.parent.suites.sort((a, b) => (b.title === first) - (a.title === first));
 });

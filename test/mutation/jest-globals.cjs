@@ -6,7 +6,7 @@ const { bind } = require('jest-each');
 const { ModuleMocker } = require('jest-mock');
 
 /** Tests of huge inputs, which take minutes on instrumented code. */
-const HUGE = /1,000,000|million|long run|long backlog|grow the stack|without end/;
+const HUGE = /00,000|million|any depth|long run|long backlog|grow the stack|without end/;
 
 const mocha = { describe, it };
 const mocker = new ModuleMocker(globalThis);

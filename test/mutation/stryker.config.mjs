@@ -7,7 +7,10 @@ export default {
   testRunner: 'mocha',
   mochaOptions: { spec: ['test/mutation/all.cjs'] },
   // Now and then a new process, so that what one mutant leaves behind fails no later one.
-  maxTestRunnerReuse: 50,
+  maxTestRunnerReuse: 100,
+  // The first run, which sets the time limits, records coverage and is twice as slow as the rest.
+  timeoutFactor: 1,
+  incremental: true,
   reporters: ['progress-append-only', 'html', 'json', 'clear-text'],
   clearTextReporter: { reportMutants: false, reportTests: false },
   thresholds: { break: 90 },
