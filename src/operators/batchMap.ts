@@ -44,17 +44,16 @@ export interface BatchMapOptions<T> extends BatchOptions<T>, DeliveryOptions<T>,
  * @example
  * ```ts
  * import { Subject } from 'rxjs';
- * import { batchMap } from 'rxjs-batching';
+ * import { batchMap, type WriteContext } from 'rxjs-batching';
+ *
+ * async function post(lines: string[], { signal }: WriteContext) {
+ *   const response = await fetch('/logs', { method: 'POST', body: lines.join('\n'), signal });
+ *   if (!response.ok) throw new Error(`HTTP ${response.status}`);
+ * }
  *
  * const lines$ = new Subject<string>();
  * lines$
- *   .pipe(
- *     batchMap((lines, { signal }) => fetch('/logs', { method: 'POST', body: lines.join('\n'), signal }), {
- *       maxBytes: 500_000,
- *       itemOverheadBytes: 1,
- *       whenOverloaded: 'drop',
- *     }),
- *   )
+ *   .pipe(batchMap(post, { maxBytes: 500_000, itemOverheadBytes: 1, whenOverloaded: 'drop' }))
  *   .subscribe();
  * ```
  *

@@ -35,16 +35,15 @@ export interface WaitThenDropOptions<T> extends DeliveryOptions<T>, WaitingOptio
  * @example
  * ```ts
  * import { Subject } from 'rxjs';
- * import { waitThenDrop } from 'rxjs-batching';
+ * import { waitThenDrop, type WriteContext } from 'rxjs-batching';
+ *
+ * async function post(body: string, { signal }: WriteContext) {
+ *   const response = await fetch('/log', { method: 'POST', body, signal });
+ *   if (!response.ok) throw new Error(`HTTP ${response.status}`);
+ * }
  *
  * const lines$ = new Subject<string>();
- * lines$
- *   .pipe(
- *     waitThenDrop((body, { signal }) => fetch('/log', { method: 'POST', body, signal }), {
- *       maxQueuedItems: 100,
- *     }),
- *   )
- *   .subscribe();
+ * lines$.pipe(waitThenDrop(post, { maxQueuedItems: 100 })).subscribe();
  * ```
  *
  * @see {@link batchMap}, which does the same for batches
