@@ -152,9 +152,13 @@ const scalingRows = [
   // The twentieth allows for compiled code, which lives in the heap too.
   ['items through batchMap, live heap', 'itemsHeap', 500_000, 'bytes', 1.05],
   ['streams of budgetedBuffer', 'bufferStreams', 2000],
+  ['streams of budgetedBuffer', 'bufferStreams', 20_000],
   ['streams of batchMap', 'deliveryStreams', 2000],
+  ['streams of batchMap', 'deliveryStreams', 20_000],
   ['keys in batchMap', 'keys', 5000],
+  ['keys in batchMap', 'keys', 50_000],
   ['items of backlog in waitThenDrop', 'itemBacklog', 20_000],
+  ['items of backlog in waitThenDrop', 'itemBacklog', 200_000],
   ['items of backlog in batchMap', 'batchBacklog', 200_000],
 ].map(([what, name, count, figure = 'passMs', max = 12]) => {
   const [large, small] = [10 * count, count].map((n) => side(`scale ${name} count=${n}`, figure));
