@@ -1,5 +1,5 @@
-import { of, startWith } from 'rxjs';
-import { BatchingError, batchMapFrom, MemoryBudget } from '../../src';
+import { mergeMap, of, startWith, timer } from 'rxjs';
+import { BatchingError, batchMapFrom, MemoryBudget, waitThenDrop } from '../../src';
 import { boom, byKind, sizes, test } from '../support/scenario';
 
 describe('batchMapFrom', () => {
@@ -54,6 +54,18 @@ describe('batchMapFrom', () => {
       result: 'a@10 b@15 c|@20',
       reads: 'ab@0 c@10 |@15',
       writes: 'a@0 b@0 c@10',
+    });
+  });
+
+  test('reads no further than its share of what a stuck neighbour leaves', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000, maxStreamBytes: 500 });
+    const options = t.options({ budget, sizeOf: sizes({ X: 800 }, 30) });
+    t.flow(waitThenDrop(t.write(Infinity), options), { source: 'X', subs: '^', result: '' });
+    // Two of the four slots, of the 200 bytes that are left: three items at a time.
+    const pulled = batchMapFrom(t.iterable('abcdefgh'), t.write(10), options);
+    t.flow(timer(1, t.m.scheduler).pipe(mergeMap(() => pulled)), {
+      result: 'a@11 d@21 g|@31',
+      reads: 'abc@1 def@11 gh|@21',
     });
   });
 

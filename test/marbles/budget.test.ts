@@ -180,6 +180,25 @@ describe('the pool', () => {
     t.flow(eager(t, t.write(5), options), { source: '-Y', subs: '^', result: 'Y@10' });
   });
 
+  test('takes no second item larger than itself when a small one beside the first settles', (t) => {
+    const options = { budget: new MemoryBudget({ bytes: 10 }), sizeOf: sizes({ X: 12, Y: 12 }, 0) };
+    t.flow(eager(t, t.write(1, { X: 9 }), options), { source: 'Xa', subs: '^', result: 'a@2 X@9' });
+    t.flow(eager(t, t.write(1), options), { source: '---Y', subs: '^', result: 'Y@10' });
+  });
+
+  test('gives a lane its part of the waiting room back as its items leave', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000, waitingBytes: 1000 });
+    const sizeOf = sizes({ a: 1000, x: 700, y: 1, W: 900, z: 10 });
+    const options = { budget, sizeOf, key: byKind, waitMs: 5 };
+    // When z comes its lane has 1 byte waiting, not the 700 of x, and may use the last fifth.
+    t.flow(eager(t, t.write(Infinity), options), {
+      source: 'a@0 x@1 y@3 W@7 z@7',
+      subs: '^',
+      result: '',
+      drops: ['x overload@6', 'y overload@8', 'Wz overload@12'],
+    });
+  });
+
   test('takes no room from others for an item larger than itself', (t) => {
     const options = { budget: new MemoryBudget({ bytes: 10 }), sizeOf: sizes({ X: 12 }, 10) };
     t.flow(eager(t, t.write(5), options), { source: 'X', subs: '^', result: 'X@5' });

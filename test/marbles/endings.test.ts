@@ -202,3 +202,16 @@ describe('graceMs', () => {
     });
   });
 });
+
+describe('an item that is still waiting at the end', () => {
+  test('is written as soon as it is admitted, not at its age', (t) => {
+    const budget = new MemoryBudget({ bytes: 100, waitingBytes: 100 });
+    const sizeOf = (item) => (item === 'a' ? 100 : 10);
+    t.flow(dropping(t, t.write(5), { budget, sizeOf, maxAgeMs: 1000 }), {
+      source: 'ab|',
+      subs: '  ^-!',
+      result: 'a@5 b|@10',
+      writes: 'a@0 b@5',
+    });
+  });
+});

@@ -113,4 +113,14 @@ describe('flushOn of a delivery', () => {
       writes: 'abc@2 def@12 g@22 h@90',
     });
   });
+
+  test('does not hurry an item that began to wait after the flush', (t) => {
+    const options = { maxItems: 3, maxQueuedItems: 3, flushOn: t.hot('-------f') };
+    t.flow(dropping(t, t.write(10), { ...options, maxWaitingItems: 9 }), {
+      source: 'a@0 b@1 c@2 d@3 e@4 f@5 g@6 h@8 i@9 j@10',
+      subs: '^',
+      result: 'a@12 d@22 g@32 j@82',
+      writes: 'abc@2 def@12 ghi@22 j@72',
+    });
+  });
 });

@@ -50,6 +50,17 @@ describe('retry', () => {
     });
   }
 
+  test('frees one slot for an attempt, though it fails and then settles', (t) => {
+    const options = t.options({ whenFailed: 'drop' });
+    t.flow(waitThenDrop(t.write(3, { a: t.fails(3) }), options), {
+      source: 'abc',
+      subs: '  ^',
+      result: '------b--c',
+      writes: 'a@0 b@3 c@6',
+      drops: ['a failed@3'],
+    });
+  });
+
   test('starts each batch with a full count of retries and the shortest wait', (t) => {
     const write = t.write(1, { a: t.fails(1, busy), b: t.fails(1, busy) });
     t.flow(waitThenDrop(write, t.options(steady({ count: 1, delayMs: 3 }))), {
@@ -177,6 +188,18 @@ describe('retry', () => {
         writes: 'abc@0 b@110',
       });
       t.sample(() => budget.heldBytes, { 9: 321, 11: 20, 119: 20, 121: 0 });
+    });
+
+    test('keeps the bytes of every refused item through each partial retry', (t) => {
+      const budget = new MemoryBudget();
+      const sizeOf = sizes({ a: 1, b: 20, c: 300, d: 4000 });
+      const write = t.write(1, { abcd: t.fails(1, only(1, 2, 3)), bcd: t.fails(1, only(0, 2)) });
+      t.flow(dropping(t, write, { budget, sizeOf, ...steady() }), {
+        source: 'abcd|@0',
+        subs: '^!@0',
+        result: 'b|@303',
+      });
+      t.sample(() => budget.heldBytes, { 50: 4320, 200: 4020, 304: 0 });
     });
 
     test("reads indexes against the attempt's own items, in any order and repeated", (t) => {

@@ -190,6 +190,15 @@ describe('pulling from an async generator', () => {
     expect(sizeOf).toHaveBeenCalledTimes(1);
   });
 
+  it('warns at once of what a pending read yields after teardown, and sets no timer', async () => {
+    const onWarning = jest.fn();
+    const seen = observe(batchMapFrom(rows(10), join, { onWarning }));
+    await pass(15);
+    seen.leave();
+    await pass(5);
+    expect(onWarning.mock.calls.map(([{ totalDropped }]) => totalDropped)).toEqual([1, 2]);
+  });
+
   it('cancels what a pending read yields while the rest is still being written', async () => {
     const seen = observe(batchMapFrom(rows(10), slowly(30), { stopOn: timer(15), ...logging }));
     await pass(45);

@@ -37,4 +37,8 @@ test('a subclass recognises only its own instances', () => {
   expect(new Throttled() instanceof Throttled).toBe(true);
   expect(new Throttled() instanceof RetryableError).toBe(true);
   expect(new RetryableError() instanceof Throttled).toBe(false);
+
+  class Late extends BatchingError {}
+  expect(new Late('grace', 'late') instanceof BatchingError).toBe(true);
+  expect(new BatchingError('grace', 'late') instanceof Late).toBe(false);
 });

@@ -43,8 +43,11 @@ describe('heapBytes', () => {
   });
 
   it("counts an Error's message, stack, cause and own properties", () => {
-    const error = Object.assign(new Error('four', { cause: {} }), { stack: 'at place', code: 1 });
-    expect(heapBytes(error)).toBe(144 + 24 + 28 + 24 + 8);
+    const error = Object.assign(new Error('four', { cause: 'why' }), {
+      stack: 'at place',
+      code: 1,
+    });
+    expect(heapBytes(error)).toBe(144 + 24 + 28 + 23 + 8);
   });
 
   it.each([
