@@ -102,6 +102,16 @@ const defaultSizeRows = [
     bareJson: null,
     bufferTime: null,
   }),
+  ...race(
+    'default-sizeOf',
+    'push',
+    'bufferTimeOrSize',
+    '100, with jsonBytes',
+    'size=100 rows json',
+    {
+      bareJson: null,
+    },
+  ),
   ...race('default-sizeOf', 'push', 'batchMap', '100, promise', 'size=100 write=promise rows', {
     bufferTimeConcatMap: null,
   }),

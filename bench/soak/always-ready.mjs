@@ -1,7 +1,7 @@
 /** 16 sources and writers that never wait for anything, and so would never let a timer run. */
 import { createHistogram } from 'node:perf_hooks';
 import { lastValueFrom, merge } from 'rxjs';
-import { batchMapFrom, MemoryBudget } from 'rxjs-batching';
+import { batchMapFrom, MemoryBudget } from '../../dist/index.mjs';
 import { shapes } from '../shapes.mjs';
 import { count, ms, target } from './figures.mjs';
 

@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { note, target } from './figures.mjs';
 
 const { status, stdout } = spawnSync('npm run --silent demo -- --faults', {
+  cwd: new URL('../..', import.meta.url),
   shell: true,
   encoding: 'utf8',
   stdio: ['ignore', 'pipe', 'inherit'],

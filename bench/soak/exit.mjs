@@ -4,8 +4,8 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValueFrom } from 'rxjs';
-import { batchMapFrom } from 'rxjs-batching';
-import { memoryPressure, processMemoryBudget } from 'rxjs-batching/node';
+import { batchMapFrom } from '../../dist/index.mjs';
+import { memoryPressure, processMemoryBudget } from '../../dist/node.mjs';
 import { ms, target } from './figures.mjs';
 
 const PAUSE_MS = 2000;

@@ -2,7 +2,7 @@
 import { createHistogram } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValueFrom, Subject } from 'rxjs';
-import { batchMap, BatchMetrics, MemoryBudget, waitThenDrop } from 'rxjs-batching';
+import { batchMap, BatchMetrics, MemoryBudget, waitThenDrop } from '../../dist/index.mjs';
 import { count, MIB, mib, ms, note, peakResidentBytes, target, text } from './figures.mjs';
 
 const SECONDS = 60;

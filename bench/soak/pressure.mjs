@@ -5,8 +5,8 @@
 import { constants, PerformanceObserver } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
-import { batchMapFrom } from 'rxjs-batching';
-import { memoryLimit, processMemoryBudget } from 'rxjs-batching/node';
+import { batchMapFrom } from '../../dist/index.mjs';
+import { memoryLimit, processMemoryBudget } from '../../dist/node.mjs';
 import { MIB, mib, ms, note, peakResidentBytes, target, text } from './figures.mjs';
 
 const ROUNDS = 3;

@@ -1,7 +1,7 @@
 /** 800 MB of 100 KB rows through a 32 MiB budget, from sources that outrun their writers. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValueFrom, merge } from 'rxjs';
-import { batchMapFrom, MemoryBudget } from 'rxjs-batching';
+import { batchMapFrom, MemoryBudget } from '../../dist/index.mjs';
 import { count, MIB, mib, ms, note, peakResidentBytes, target, text } from './figures.mjs';
 
 const ROWS = 8000;

@@ -1,4 +1,4 @@
-/** Items pushed through a Subject. Settings: size, write, metrics, rows. */
+/** Items pushed through a Subject. Settings: size, write, metrics, rows, json. */
 import { BehaviorSubject, bufferCount, bufferTime, concatMap, filter, pipe } from 'rxjs';
 import * as library from '../../dist/index.mjs';
 import { timed } from '../meters.mjs';
@@ -26,9 +26,11 @@ const buffer = (make) =>
 const delivery = (make) =>
   pushed((source, sink, settings) => finished(source.pipe(make(sink, settings))));
 
-/** Real rows differ in size, so they are cut by count, and measured by the default `sizeOf`. */
+/** Real rows differ in size, so they are cut by count, and really measured. */
 const limits = (settings) =>
-  settings.rows ? { maxItems: settings.size, maxBytes: 2 ** 20 } : byBytes(settings);
+  settings.rows
+    ? { maxItems: settings.size, maxBytes: 2 ** 20, sizeOf: settings.json && library.jsonBytes }
+    : byBytes(settings);
 
 const withMaxBytes = (make) =>
   buffer((settings) => {
