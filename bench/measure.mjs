@@ -19,4 +19,6 @@ function parse(value) {
 }
 
 if (settings.warmed) await import('./work/other-operators.mjs');
-console.log(JSON.stringify(await contenders[name](settings)));
+const figures = await contenders[name](settings);
+if (process.send) process.send(figures);
+else console.log(JSON.stringify(figures));

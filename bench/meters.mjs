@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
+import { on } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { median } from 'simple-statistics';
 
 const WARM_UP_MS = 400;
 /** Long enough to include the collector's work, while a late compilation spoils only one. */
-const SLICE_MS = 50;
+const SLICE_MS = 25;
 const MEASURE_MS = Number(process.env.MEASURE_MS ?? 250);
 
 /** Of all threads, so that the collector's work is paid for too. */
@@ -30,12 +31,18 @@ async function repeat(pass, count, ms) {
  */
 export async function timed(count, pass, warmUpCount = count) {
   await repeat(pass, warmUpCount, WARM_UP_MS);
+  const figures = (passMs) => ({ passMs, itemNs: (passMs * 1e6) / count });
+  if (process.send) {
+    // Under `sample.mjs`: one slice a turn, until the process is stopped.
+    const turns = on(process, 'message');
+    process.send('ready');
+    while (await turns.next()) process.send(figures(await repeat(pass, count, SLICE_MS)));
+  }
   const slices = [];
   for (const start = cpuMs(); cpuMs() - start < MEASURE_MS;) {
     slices.push(await repeat(pass, count, SLICE_MS));
   }
-  const passMs = median(slices);
-  return { passMs, itemNs: (passMs * 1e6) / count };
+  return figures(median(slices));
 }
 
 /** The heap that survives a full collection. */

@@ -3,12 +3,12 @@
  *
  * A filter is a regular expression, and a row must match every one. The exit code is 1 on a miss.
  */
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { extent, median } from 'simple-statistics';
 import { rows } from './rows.mjs';
+import { commandsOf, sample } from './sample.mjs';
 import { table } from './table.mjs';
 
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -37,35 +37,15 @@ function readArguments() {
   }
 }
 
-const commandsOf = (some) => [
-  ...new Set(some.flatMap(({ ours, theirs }) => [ours.command, theirs.command])),
-];
-
-/** Every round runs each contender once, in a new process. Returns the figures by command. */
-function sample(chosen, rounds) {
-  const samples = new Map(commandsOf(chosen).map((command) => [command, []]));
-  for (let round = 1; round <= rounds; round++) {
-    const commands = commandsOf(chosen.filter(({ once }) => round === 1 || !once));
-    console.error(`Round ${round} of ${rounds}: ${commands.length} processes`);
-    // Back and forth, so that a drift in the machine's speed favours no side.
-    for (const command of round % 2 ? commands : commands.reverse()) {
-      const output = execFileSync(process.execPath, [local('measure.mjs'), ...command.split(' ')]);
-      samples.get(command).push(JSON.parse(output));
-    }
-  }
-  return samples;
-}
-
-function judge(row, samples) {
-  const [ours, theirs] = [row.ours, row.theirs].map(({ command, figure }) =>
-    samples.get(command).map((figures) => figures[figure]),
+function judge(row, rounds) {
+  const compare = ([ours, theirs]) => (row.kind === 'speed' ? theirs / ours : ours / theirs);
+  const [ourMedian, theirMedian] = [0, 1].map((side) =>
+    median(rounds.flat().map((turn) => turn[side])),
   );
-  const compare = (our, their) => (row.kind === 'speed' ? their / our : our / their);
-  const [ourMedian, theirMedian] = [median(ours), median(theirs)];
-  const ratio = compare(ourMedian, theirMedian);
-  const range = extent(ours.map((our, round) => compare(our, theirs[round])));
+  const ratios = rounds.map((turns) => median(turns.map(compare)));
+  const ratio = median(ratios);
   const missed = !(ratio >= (row.min ?? 0) && ratio <= (row.max ?? Infinity));
-  return { ...row, ourMedian, theirMedian, ratio, range, missed };
+  return { ...row, ourMedian, theirMedian, ratio, range: extent(ratios), missed };
 }
 
 const { filters, rounds, list, write } = readArguments();
@@ -81,8 +61,8 @@ if (existsSync(local('node_modules/rxjs'))) {
 if (list) {
   for (const command of commandsOf(chosen)) console.log(`node bench/measure.mjs ${command}`);
 } else {
-  const samples = sample(chosen, rounds);
-  const results = chosen.map((row) => judge(row, samples));
+  const samples = await sample(chosen, rounds);
+  const results = chosen.map((row) => judge(row, samples.get(row)));
   for (const section of sections) {
     const part = results.filter((result) => result.section === section);
     if (part.length) console.log(`\n${section}\n\n${table(part)}`);

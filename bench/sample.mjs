@@ -1,0 +1,79 @@
+/**
+ * Measures contenders side by side. A shared machine's speed can halve for seconds on end, so those
+ * that are compared live at the same time and take short turns: a slow spell then hits them alike.
+ */
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+
+const MAX_TURNS = 20;
+/** For each contender. Work with long passes gets fewer turns. */
+const MAX_MS = 700;
+
+export const commandsOf = (rows) => [
+  ...new Set(rows.flatMap(({ ours, theirs }) => [ours.command, theirs.command])),
+];
+
+/** Splits rows into groups that have no contender in common. */
+function groupsOf(rows) {
+  let groups = [];
+  for (const row of rows) {
+    const own = commandsOf([row]);
+    const linked = groups.filter((group) => commandsOf(group).some((one) => own.includes(one)));
+    groups = [...groups.filter((group) => !linked.includes(group)), [...linked.flat(), row]];
+  }
+  return groups;
+}
+
+/** Resolves when the process has warmed up, or has given the only figures that it has. */
+async function start(command) {
+  const child = fork(new URL('measure.mjs', import.meta.url), command.split(' '));
+  const exited = once(child, 'exit');
+  const died = exited.then(([code]) => Promise.reject(new Error(`${command}: exit code ${code}`)));
+  const reply = async () => (await Promise.race([once(child, 'message'), died]))[0];
+  const first = await reply();
+  const takesTurns = first === 'ready';
+  return {
+    takesTurns,
+    turns: takesTurns ? [] : [first],
+    async takeTurn() {
+      child.send('go');
+      this.turns.push(await reply());
+    },
+    stop: () => (child.kill(), exited),
+  };
+}
+
+/** One round: a new process for each command. Returns the figures of each one's turns. */
+async function round(commands) {
+  const contenders = new Map();
+  try {
+    for (const command of commands) contenders.set(command, await start(command));
+    const playing = [...contenders.values()].filter(({ takesTurns }) => takesTurns);
+    const end = performance.now() + MAX_MS * playing.length;
+    for (let turn = 0; turn < MAX_TURNS && performance.now() < end; turn++) {
+      for (const contender of playing) await contender.takeTurn();
+      playing.reverse();
+    }
+  } finally {
+    await Promise.all([...contenders.values()].map(({ stop }) => stop()));
+  }
+  return new Map([...contenders].map(([command, { turns }]) => [command, turns]));
+}
+
+/** For each row, its rounds; for each round, the `[ours, theirs]` of each turn. */
+export async function sample(rows, rounds) {
+  const samples = new Map(rows.map((row) => [row, []]));
+  for (let number = 1; number <= rounds; number++) {
+    console.error(`Round ${number} of ${rounds}`);
+    for (const group of groupsOf(rows.filter((row) => number === 1 || !row.once))) {
+      const commands = commandsOf(group);
+      const turns = await round(number % 2 ? commands : commands.reverse());
+      const figuresOf = ({ command, figure }) => turns.get(command).map((turn) => turn[figure]);
+      for (const row of group) {
+        const theirs = figuresOf(row.theirs);
+        samples.get(row).push(figuresOf(row.ours).map((ours, turn) => [ours, theirs[turn]]));
+      }
+    }
+  }
+  return samples;
+}
