@@ -131,7 +131,8 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   }
 
   #report(items: T[], reason: DropReason, error: unknown): void {
-    this.call(() => this.settings.onDrop?.({ items, reason, error }));
+    const onDrop = this.settings.onDrop;
+    this.call(() => onDrop?.({ items, reason, error }));
     if (this.quiet) return;
     (this.#warnings ??= new Warnings(this, this.settings)).add(reason, items.length);
     if (this.phase === 'closed') this.#warnings.flush();

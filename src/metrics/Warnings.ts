@@ -53,8 +53,8 @@ export class Warnings {
       }
       const totalDropped = (this.#total += dropped);
       const message = `${this.#settings.name} dropped ${dropped} (${reasons}); ${totalDropped} in all`;
-      if (this.#settings.onWarning)
-        this.#settings.onWarning({ dropped, totalDropped, droppedBy, message });
+      const onWarning = this.#settings.onWarning;
+      if (onWarning) onWarning({ dropped, totalDropped, droppedBy, message });
       else console.warn(message);
     });
   }

@@ -209,6 +209,12 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
     });
   });
 
+  it.each(['onDrop', 'onWarning'])('shows %s none of its own state as `this`', (callback) => {
+    const called = jest.fn();
+    observe(flow('x', { sizeOf: failingOnX, [callback]: called }));
+    expect(called.mock.contexts).toEqual([undefined]);
+  });
+
   describe('with a callback that throws', () => {
     it.each(['onDrop', 'onWarning'])(
       'reports %s as unhandled behind an error',
