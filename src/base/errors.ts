@@ -5,7 +5,8 @@ export type BatchingErrorCode = 'oversize' | 'overload' | 'timeout' | 'grace';
 
 /**
  * One app can load the ESM and the CJS copy of these classes side by side, so `instanceof` asks for
- * this brand. Subclasses keep the ordinary test.
+ * this brand. Subclasses keep the ordinary test. Each class spells the test out, since a shared
+ * helper makes a buffer's bundle larger.
  */
 type Branded = { readonly rxjsBatching?: string } | null | undefined;
 

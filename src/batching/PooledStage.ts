@@ -42,6 +42,7 @@ export class PooledStage<T> extends BufferStage<T> implements Member {
     const { pool } = this.shares;
     pool.admitted.used += size;
     if (!this.openPlace.isLoose) pool.openBatches.loosen(this.openPlace);
+    // Not through `super.accept`, which would cost each item a call and a store of the limit.
     this.settings.tally?.enqueue(size);
     this.batcher.add(item, size, pool.capOn(this.settings.maxBytes));
   }

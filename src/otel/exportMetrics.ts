@@ -3,6 +3,7 @@ import { Subscription } from 'rxjs';
 import { check, checkOptions, hasMethod, type Rule, type Rules } from '../base/options';
 import { aBudget, type MemoryBudget } from '../budget/MemoryBudget';
 import { aMetrics, type BatchMetrics } from '../metrics/BatchMetrics';
+import { kindOf } from '../size/kindOf';
 import { observeBudget, observeStage, recordFlushes } from './instruments';
 
 /** What {@link exportMetrics} reports. Give `metrics`, `budget` or both. */
@@ -62,5 +63,5 @@ const aMeter: Rule = [
 
 const someAttributes: Rule = [
   'an object of names and values',
-  (value) => Object.prototype.toString.call(value) === '[object Object]',
+  (value) => kindOf(value) === 'Object',
 ];
