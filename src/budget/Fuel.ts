@@ -9,7 +9,7 @@ export interface Puller {
 }
 
 /** Tiny items take time too, so none burns less than 256 bytes. */
-export const fuelFor = (size: number): number => Math.max(256, size);
+export const fuelFor = (size: number): number => (size > 256 ? size : 256);
 
 /**
  * The bytes that a budget's pull sources may read, together, before the event loop gets a turn.

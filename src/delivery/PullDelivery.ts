@@ -75,7 +75,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     const reader = this.#reader;
     if (!reader || this.phase !== 'open') return super.onIdle();
     if (!reader.isAsync) this.#readSync(reader);
-    else if (!this.#isReading && this.#mayRead()) void this.#readAsync(reader);
+    else if (!this.#isReading && this.#mayRead()) this.#readAsync(reader);
   }
 
   protected override take(item: T): number {
@@ -130,21 +130,38 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     }
   }
 
-  /** After its first `await` this runs in microtasks, and so outside the loop. */
-  async #readAsync({ iterator }: Reader): Promise<void> {
-    this.#isReading = true;
-    try {
-      do {
-        const { done, value } = (await iterator.next()) as IteratorResult<T, undefined>;
-        if (done) this.signal(() => this.#onDone());
-        else this.push(value);
-      } while (this.phase === 'open' && this.#mayRead());
-    } catch (error) {
+  /**
+   * Reads until there is no room. After the first read this runs in microtasks, and so outside the
+   * loop. Callbacks, because resuming an async function costs as much as the rest of an item's way.
+   */
+  #readAsync({ iterator }: Reader): void {
+    const stop = () => {
+      this.#isReading = false;
+      this.drain();
+    };
+    const onError = (error: unknown) => {
       // Releasing a source often fails its pending read, which is no news.
       if (this.phase === 'open') this.fail(error);
+      stop();
+    };
+    const read = () => Promise.resolve(iterator.next()).then(onResult, onError);
+    const onResult = (result: unknown): void => {
+      try {
+        const { done, value } = result as IteratorResult<T, undefined>;
+        if (done) this.signal(() => this.#onDone());
+        else this.push(value);
+        if (this.phase === 'open' && this.#mayRead()) void read();
+        else stop();
+      } catch (error) {
+        onError(error);
+      }
+    };
+    this.#isReading = true;
+    try {
+      void read();
+    } catch (error) {
+      onError(error);
     }
-    this.#isReading = false;
-    this.drain();
   }
 
   /** Whether to read an item now. If so it pays the fuel, and if not it sees to being woken. */

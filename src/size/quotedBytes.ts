@@ -4,10 +4,12 @@ import { utf8Bytes } from './utf8Bytes';
 const NOT_PLAIN = /[^ !#-[\]-\x7f]/;
 
 /** A character that JSON writes as it is. */
-const C = '[^\0-\x1f"\\\\\ud800-\udfff]';
+const AS_IT_IS = '[^\0-\x1f"\\\\\ud800-\udfff]';
 
-/** A run of those. Spelt out eight at a time, V8 crosses it in a third less time. */
-const UNESCAPED = /* @__PURE__ */ new RegExp(`(?:${C + C + C + C + C + C + C + C})*${C}*`, 'y');
+/** Spelt out eight at a time, V8 crosses a run in a third less time. */
+const runOf = (char: string) => new RegExp(`(?:${char.repeat(8)})*${char}*`, 'y');
+
+const UNESCAPED = /* @__PURE__ */ runOf(AS_IT_IS);
 
 /** The UTF-8 length of a string in JSON, quotes included. */
 export function quotedBytes(text: string): number {
