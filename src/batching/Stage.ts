@@ -51,9 +51,16 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   }
 
   unsubscribe(): void {
-    this.quiet ||= this.phase !== 'closed';
-    this.close();
     this.drain();
+  }
+
+  /** Other teardown can run before `unsubscribe`, and must not send items to one who has left. */
+  override drain(): void {
+    if (this.subscriber.closed) {
+      this.quiet ||= this.phase !== 'closed';
+      this.close();
+    }
+    super.drain();
   }
 
   /** Subscribes to all inputs but the source. */

@@ -1,4 +1,16 @@
-import { concat, EMPTY, NEVER, Observable, of, Subject, take, throwError, timer } from 'rxjs';
+import {
+  BehaviorSubject,
+  concat,
+  EMPTY,
+  finalize,
+  NEVER,
+  Observable,
+  of,
+  Subject,
+  take,
+  throwError,
+  timer,
+} from 'rxjs';
 import { BatchMetrics, MemoryBudget, RetryableError } from '../../src';
 import { pass, takeUnhandled, useFakeTime } from '../support/fakeTime';
 import { logDrops, observe, throwing } from '../support/observe';
@@ -89,6 +101,39 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
     seen.leave();
     expect(onDrop.mock.calls).toEqual([[{ items: ['a'], reason: 'cancelled' }]]);
     expect([seen.values, onWarning.mock.calls, jest.getTimerCount()]).toEqual([[], [], 0]);
+  });
+
+  describe.each([
+    ['its source', (action, options) => flow(source.pipe(finalize(action)), options)],
+    ['its subscriber', (action, options) => flow(source, options).pipe(finalize(action))],
+  ])('sends nothing once it is unsubscribed, though the teardown of %s', (_, tearingDown) => {
+    const expectCancelled = async (action, options) => {
+      const write = jest.fn(() => NEVER);
+      const seen = observe(tearingDown(action, { ...options, ...(delivers && { write }) }));
+      await push('a');
+      seen.leave();
+      expect([drops, write.mock.calls]).toEqual([['a cancelled'], []]);
+    };
+
+    it('brings memory pressure', () => {
+      const pressure = new Subject();
+      budget = new MemoryBudget({ pressure });
+      return expectCancelled(() => pressure.next(true), batches ? {} : holding);
+    });
+
+    if (batches) {
+      it('flushes', () => {
+        const flushOn = new Subject();
+        return expectCancelled(() => flushOn.next(), { flushOn });
+      });
+    }
+
+    if (delivers) {
+      it('ends a pause', () => {
+        const pauseWhen = new BehaviorSubject(true);
+        return expectCancelled(() => pauseWhen.next(false), { pauseWhen });
+      });
+    }
   });
 
   describe('under a synchronous firehose', () => {
