@@ -314,6 +314,22 @@ describe('an awkward source', () => {
     expect(seen.ending).toEqual({ error: boom });
   });
 
+  it.each([
+    ['throws at once', throwing(boom), boom],
+    ['gives no result', async () => undefined, expect.any(TypeError)],
+  ])('writes what it has read before it errors, if a later read %s', async (_, next, error) => {
+    const iterator = { next: jest.fn(next).mockResolvedValueOnce({ value: 'a' }) };
+    const seen = observe(batchMapFrom(asyncSource(iterator), join));
+    await pass();
+    expect(seen).toMatchObject({ values: ['a'], ending: { error } });
+  });
+
+  it('may answer an async read without a promise, as for await allows', async () => {
+    const seen = observe(batchMapFrom(asyncSource(['a', 'b'].values()), join));
+    await pass();
+    expect(seen).toMatchObject({ values: ['ab'], ending: 'complete' });
+  });
+
   it('errors the stream if it is a web stream that is locked', () => {
     const source = new ReadableStream();
     source.getReader();
