@@ -63,8 +63,8 @@ export abstract class DrainLoop {
       while (this.stale) {
         this.work();
         const signal = this.#signals.shift();
-        this.stale = !!signal;
-        if (signal) signal();
+        this.stale = signal !== undefined;
+        if (signal !== undefined) signal();
         else this.onIdle();
       }
     } finally {
@@ -75,7 +75,7 @@ export abstract class DrainLoop {
   /** Runs calls and steps until there are none. Only for use while `busy`. */
   protected work(): void {
     do {
-      for (let call; (call = this.#calls.shift());) {
+      for (let call; (call = this.#calls.shift()) !== undefined;) {
         try {
           call();
         } catch (error) {

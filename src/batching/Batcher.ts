@@ -73,15 +73,11 @@ export class Batcher<T> extends Queue<Batch<T>> {
     return open;
   }
 
-  /** A batch has become due. */
-  protected onDue(): void {
-    this.loop.stale = true;
-  }
-
-  private begin(item: T, size: number, limitBytes: number): void {
+  /** A batch of one item, which is due if that alone reaches a limit. */
+  batchOf(item: T, size: number, limitBytes: number): Batch<T> {
     const settings = this.settings;
     const bytes = size + settings.itemOverheadBytes + settings.batchOverheadBytes;
-    const batch: Batch<T> = {
+    return {
       items: [item],
       sizes: this.keepsSizes ? [size] : undefined,
       heldBytes: size,
@@ -89,13 +85,22 @@ export class Batcher<T> extends Queue<Batch<T>> {
       trigger: bytes >= limitBytes ? 'bytes' : settings.maxItems > 1 ? undefined : 'items',
       openedAt: settings.tally && settings.scheduler.now(),
     };
+  }
+
+  /** A batch has become due. */
+  protected onDue(): void {
+    this.loop.stale = true;
+  }
+
+  private begin(item: T, size: number, limitBytes: number): void {
+    const batch = this.batchOf(item, size, limitBytes);
     this.close('bytes');
     if (batch.trigger) {
       this.push(batch);
       this.onDue();
     } else {
       this.open = batch;
-      this.#ageTimer = this.loop.after(settings.maxAgeMs, () => this.hurry('age'));
+      this.#ageTimer = this.loop.after(this.settings.maxAgeMs, () => this.hurry('age'));
     }
   }
 }

@@ -1,7 +1,7 @@
-import type { OperatorFunction, Subscriber } from 'rxjs';
+import type { OperatorFunction } from 'rxjs';
 import type { FlushOutcome } from '../metrics/reports';
 import { Batcher, type Batch } from './Batcher';
-import { operator } from './Inlet';
+import { Inlet, operator } from './Inlet';
 import type { BatchSettings } from './options';
 import { Stage } from './Stage';
 
@@ -48,9 +48,6 @@ export class BufferStage<T> extends Stage<T, T[]> {
   }
 }
 
-const build = <T>(subscriber: Subscriber<T[]>, settings: BatchSettings<T>) =>
-  new BufferStage(subscriber, settings);
-
 /** The operator for a buffer whose limits are fixed. */
 export const buffering = <T>(settings: BatchSettings<T>): OperatorFunction<T, T[]> =>
-  operator(build<T>, settings, settings.flushOn);
+  operator((subscriber) => new Inlet(subscriber, BufferStage<T>, settings), settings.flushOn);

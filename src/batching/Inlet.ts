@@ -5,32 +5,33 @@ import {
   type OperatorFunction,
   type Subscriber,
 } from 'rxjs';
+import type { Uninferred } from '../base/options';
 import type { Stage } from './Stage';
-
-/** Takes the settings as an argument, which saves each operator a closure. */
-type Build<T, R, S> = (subscriber: Subscriber<R>, settings: S) => Stage<T, R>;
 
 /**
  * A stage's end of its source. RxJS hands an observer that is also a Subscription to the source
  * as it is, so closing this stops a synchronous source, and an item passes no wrapper on its way.
+ *
+ * The stage is built when it is first needed, so a silent stream costs next to nothing.
  */
-class Inlet<T, R, S> extends Subscription implements Observer<T> {
-  #stage: Stage<T, R> | undefined;
+export class Inlet<T, R, S, K extends Stage<T, R>> extends Subscription implements Observer<T> {
+  built: K | undefined = undefined;
 
   constructor(
     private readonly subscriber: Subscriber<R>,
-    private readonly build: Build<T, R, S>,
-    private readonly settings: S,
+    private readonly Kind: new (subscriber: Subscriber<R>, settings: S) => K,
+    private readonly settings: Uninferred<S>,
   ) {
     super();
+    subscriber.add(this);
   }
 
-  get stage(): Stage<T, R> {
-    return (this.#stage ??= this.build(this.subscriber, this.settings).start(this));
+  get stage(): K {
+    return this.built ?? (this.built = new this.Kind(this.subscriber, this.settings)).start(this);
   }
 
   next(item: T): void {
-    if (!this.closed) (this.#stage ?? this.stage).push(item);
+    if (!this.closed) (this.built ?? this.stage).push(item);
   }
 
   error(error: unknown): void {
@@ -45,18 +46,16 @@ class Inlet<T, R, S> extends Subscription implements Observer<T> {
 }
 
 /**
- * The operator that runs each subscription through a stage. Unless the stage has `otherInputs` to
- * follow, it is built when the source first speaks, so a silent stream costs next to nothing.
+ * The operator that runs each subscription through an inlet. A stage that has `otherInputs` to
+ * follow is needed at once, and if one of them ends it, the source is never subscribed.
  */
-export function operator<T, R, S>(
-  build: Build<T, R, S>,
-  settings: S,
+export function operator<T, R, S, K extends Stage<T, R>>(
+  open: (subscriber: Subscriber<R>) => Inlet<T, R, S, K>,
   otherInputs: unknown,
 ): OperatorFunction<T, R> {
   return (source) =>
     new Observable((subscriber) => {
-      const inlet = new Inlet(subscriber, build, settings);
-      subscriber.add(inlet);
+      const inlet = open(subscriber);
       if (!inlet.closed && (!otherInputs || inlet.stage.phase === 'open')) source.subscribe(inlet);
     });
 }

@@ -1,25 +1,21 @@
-import type { Observable, Subscriber } from 'rxjs';
+import type { Subscriber } from 'rxjs';
 import { aSize, refusal } from '../base/options';
 import { DEFAULT_STREAM_BYTES } from '../budget/Pool';
 import { openBytesOf } from './Batcher';
 import { BufferStage } from './BufferStage';
-import type { BatchSettings } from './options';
+import type { LiveLimit } from './LiveLimit';
 
 /** A buffer whose byte limit follows an Observable. */
 export class LiveLimitStage<T> extends BufferStage<T> {
-  constructor(
-    subscriber: Subscriber<T[]>,
-    settings: BatchSettings<T>,
-    private readonly limit$: Observable<number>,
-  ) {
+  constructor(subscriber: Subscriber<T[]>, { settings, bytes }: LiveLimit<T>) {
     super(subscriber, settings);
-    if (this.limitBytes === Infinity) this.limitBytes = DEFAULT_STREAM_BYTES;
+    if (bytes !== undefined) this.#setLimit(bytes);
+    else if (this.limitBytes === Infinity) this.limitBytes = DEFAULT_STREAM_BYTES;
   }
 
-  protected override connect(): void {
+  follow(bytes: number): void {
     // As a signal, a value keeps its place among items that are pushed from a callback.
-    this.listen(this.limit$, (bytes) => this.signal(() => this.#setLimit(bytes)));
-    super.connect();
+    this.signal(() => this.#setLimit(bytes));
   }
 
   #setLimit(bytes: number): void {

@@ -1,23 +1,23 @@
-import type { Subscriber, Subscription } from 'rxjs';
+import type { Subscriber } from 'rxjs';
 import { OpenPlace } from '../budget/Largest';
-import type { Member } from '../budget/Member';
-import type { Shares } from '../budget/Shares';
+import type { Holder } from '../budget/Member';
+import type { Pool } from '../budget/Pool';
 import type { FlushOutcome, FlushTrigger } from '../metrics/reports';
 import { openBytesOf, type Batch } from './Batcher';
 import { BufferStage } from './BufferStage';
-import type { BatchSettings } from './options';
+import type { Membership } from './Membership';
 
-/** A buffer that is a member of a `MemoryBudget`. Its open batch takes room, but is never refused. */
-export class PooledStage<T> extends BufferStage<T> implements Member {
-  readonly openPlace: OpenPlace<Member> = new OpenPlace(this);
-  #membership: Subscription | undefined;
+/** A buffer in a budget's pool. Its open batch takes room, but is never refused. */
+export class PooledStage<T> extends BufferStage<T> implements Holder {
+  readonly #openPlace: OpenPlace<Holder> = new OpenPlace(this);
+  readonly #pool: Pool;
 
   constructor(
     subscriber: Subscriber<T[]>,
-    settings: BatchSettings<T>,
-    private readonly shares: Shares,
+    private readonly membership: Membership<T>,
   ) {
-    super(subscriber, settings);
+    super(subscriber, membership.settings);
+    this.#pool = membership.shares.pool;
   }
 
   get openBytes(): number | undefined {
@@ -25,44 +25,36 @@ export class PooledStage<T> extends BufferStage<T> implements Member {
   }
 
   sendLargest(): boolean {
-    this.#send('budget');
+    this.send('budget');
     return true;
   }
 
-  onPressure(underPressure: boolean): void {
-    if (underPressure) this.#send('pressure');
-  }
-
-  protected override connect(): void {
-    this.#membership = this.shares.join(1, this);
-    super.connect();
+  send(trigger: FlushTrigger): void {
+    this.batcher.hurry(trigger);
+    this.drain();
   }
 
   protected override accept(item: T, size: number): void {
-    const { pool } = this.shares;
+    const pool = this.#pool;
     pool.admitted.used += size;
-    if (!this.openPlace.isLoose) pool.openBatches.loosen(this.openPlace);
+    if (!this.#openPlace.isLoose) pool.openBatches.loosen(this.#openPlace);
     // Not through `super.accept`, which would cost each item a call and a store of the limit.
     this.settings.tally?.enqueue(size);
     this.batcher.add(item, size, pool.capOn(this.settings.maxBytes));
   }
 
   protected override step(): boolean {
-    return super.step() || this.shares.pool.settle();
+    return super.step() || this.#pool.settle();
   }
 
   protected override settle(batch: Batch<T>, outcome: FlushOutcome): void {
-    this.shares.pool.release(batch.heldBytes, false);
+    this.#pool.release(batch.heldBytes, false);
     super.settle(batch, outcome);
   }
 
   protected override onClose(): void {
-    this.call(() => this.#membership?.unsubscribe());
+    this.#pool.openBatches.delete(this.#openPlace);
+    this.call(() => this.membership.shares.leave(1, this.membership));
     super.onClose();
-  }
-
-  #send(trigger: FlushTrigger): void {
-    this.batcher.hurry(trigger);
-    this.drain();
   }
 }

@@ -3,7 +3,9 @@ import { Heap, Place } from '../base/Heap';
 /** A place in {@link Largest}. */
 export class OpenPlace<T> extends Place<T> {
   /** While loose it ranks above any size, so its batch can grow without telling anyone. */
-  isLoose = false;
+  get isLoose(): boolean {
+    return this.rank === -Infinity;
+  }
 }
 
 /**
@@ -13,16 +15,14 @@ export class OpenPlace<T> extends Place<T> {
 export class Largest<T extends { readonly openBytes: number | undefined }> extends Heap<
   OpenPlace<T>
 > {
-  /** To be called before a batch grows, unless its place is loose already. */
+  /** To be called when a batch grows, unless its place is loose already. */
   loosen(place: OpenPlace<T>): void {
-    place.isLoose = true;
     this.set(place, -Infinity);
   }
 
   find(): T | undefined {
     for (let place; (place = this.first);) {
       const bytes = place.owner.openBytes;
-      place.isLoose = false;
       if (bytes === undefined) this.delete(place);
       else if (place.rank === -bytes) return place.owner;
       else this.set(place, -bytes);

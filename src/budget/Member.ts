@@ -1,22 +1,22 @@
-import type { OpenPlace } from './Largest';
-
-/** All that a budget knows of an operator's subscription. Each method may run user code. */
+/** What a budget's shares know of an operator's subscription. Each method may run user code. */
 export interface Member {
-  /** The size of its largest batch that is not yet due, if it has one. */
-  readonly openBytes: number | undefined;
-  /** Its place among the pool's open batches. */
-  readonly openPlace: OpenPlace<Member>;
-  /** Sends that batch early. Returns whether `asker` can count on the room that it frees. */
-  sendLargest(asker?: Member): boolean;
   /** Pressure has turned on or off. */
   onPressure(underPressure: boolean): void;
   /** One of the budget's Observables has failed. */
   fail(error: unknown): void;
 }
 
+/** What the pool knows of a subscription that holds bytes in it. */
+export interface Holder {
+  /** The size of its largest batch that is not yet due, if it has one. */
+  readonly openBytes: number | undefined;
+  /** Sends that batch early, which runs user code. Returns whether `asker` can count on the room. */
+  sendLargest(asker?: Holder): boolean;
+}
+
 /** A lane or a pull source that waits for room in the pool. */
 export interface Claimant {
-  readonly member: Member;
+  readonly holder: Holder;
   /** The room that it waited for may be there. */
   wake(): void;
 }

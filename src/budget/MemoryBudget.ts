@@ -1,4 +1,4 @@
-import type { Observable, Subscription } from 'rxjs';
+import { Subscription, type Observable } from 'rxjs';
 import {
   aByteLimit,
   aCountFrom,
@@ -95,7 +95,8 @@ export class MemoryBudget {
   /** Takes shares for a stream that the library does not run, until it is unsubscribed. */
   join(slots = 1): Subscription {
     check('MemoryBudget.join', 'slots', slots, aCountFrom(1));
-    return this.shares.join(slots);
+    this.shares.enter(slots);
+    return new Subscription(() => this.shares.leave(slots));
   }
 }
 

@@ -1,7 +1,7 @@
 import { Heap, type Place } from '../base/Heap';
 import { Fuel } from './Fuel';
 import { Largest } from './Largest';
-import type { Claimant, Member } from './Member';
+import type { Claimant, Holder } from './Member';
 import { Room } from './Room';
 
 export const DEFAULT_POOL_BYTES = 33_554_432;
@@ -17,7 +17,7 @@ const DEFAULT_YIELD_BYTES = 262_144;
 export class Pool {
   readonly admitted = new Room(0);
   readonly waiting = new Room(0);
-  readonly openBatches = new Largest<Member>();
+  readonly openBatches = new Largest<Holder>();
   /** The cap on a batch. */
   streamBytes = Infinity;
   slots = 0;
@@ -29,7 +29,7 @@ export class Pool {
   readonly #blocked = new Heap<Place<Claimant>>();
   /** The blocked that can free nothing themselves. */
   #starving: Set<Claimant> | undefined;
-  #owedRelief: { readonly asker: Member; bytes: number } | undefined;
+  #owedRelief: { readonly asker: Holder; bytes: number } | undefined;
   #shrunk = false;
   #state: 'settled' | 'stirred' | 'settling' = 'settled';
   #fuel: Fuel | undefined;
@@ -85,14 +85,14 @@ export class Pool {
 
   release(bytes: number, outsized: boolean): void {
     this.admitted.release(bytes, outsized);
-    if (this.#blocked.first) this.#offer(outsized);
+    if (this.#blocked.places.length > 0) this.#offer(outsized);
   }
 
   #offer(outsized: boolean): void {
     if (outsized) this.#wakeAll();
     // Others may have taken what an earlier relief freed, so it goes on while anyone starves.
     const [starving] = this.#starving ?? [];
-    if (starving) this.#owedRelief ??= { asker: starving.member, bytes: 0 };
+    if (starving) this.#owedRelief ??= { asker: starving.holder, bytes: 0 };
     this.#stir();
   }
 
@@ -109,7 +109,7 @@ export class Pool {
   }
 
   /** Has the largest open batches sent, as many as it takes for `need` bytes to be free. */
-  relieve(asker: Member, need: number): void {
+  relieve(asker: Holder, need: number): void {
     this.#owedRelief = { asker, bytes: need - this.admitted.free };
     this.#stir();
   }

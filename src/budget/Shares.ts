@@ -31,20 +31,19 @@ export class Shares {
     this.#resize(isNumber(options.bytes) ? options.bytes : this.bytes, false);
   }
 
-  join(slots: number, member?: Member): Subscription {
+  enter(slots: number, member?: Member): void {
     this.pool.slots += slots;
     if (member) this.#members.add(member);
     this.#retain(false);
     this.#divide();
-    return new Subscription(() => {
-      this.pool.slots -= slots;
-      if (member) {
-        this.#members.delete(member);
-        this.pool.openBatches.delete(member.openPlace);
-      }
-      this.#release();
-      this.#divide();
-    });
+  }
+
+  /** Undoes `enter`. It does nothing for a member that has left, or never entered. */
+  leave(slots: number, member?: Member): void {
+    if (member && !this.#members.delete(member)) return;
+    this.pool.slots -= slots;
+    this.#release();
+    this.#divide();
   }
 
   /** Catches up with a BehaviorSubject of bytes, which can be read without subscribing. */

@@ -3,12 +3,12 @@ import { BatchingError } from '../base/errors';
 import type { Batch } from '../batching/Batcher';
 import { Stage } from '../batching/Stage';
 import { OpenPlace } from '../budget/Largest';
-import type { Member } from '../budget/Member';
+import type { Holder, Member } from '../budget/Member';
 import { Pool } from '../budget/Pool';
 import { Room } from '../budget/Room';
 import type { FlushOutcome, FlushTrigger } from '../metrics/reports';
 import type { Attempt } from './Attempt';
-import type { Lane } from './Lane';
+import { Lane } from './Lane';
 import { Lanes } from './Lanes';
 import type { DeliverySettings } from './options';
 import { Writer } from './Writer';
@@ -17,14 +17,13 @@ import { Writer } from './Writer';
  * One subscription to a delivery operator, from an item's admission until its write settles. How
  * items come to be admitted is up to the subclass.
  */
-export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
+export abstract class Delivery<T> extends Stage<T, unknown> implements Member, Holder {
   readonly lanes: Lanes<T>;
   readonly writer: Writer<T> = new Writer(this);
   readonly pool: Pool;
-  readonly openPlace: OpenPlace<Member> = new OpenPlace(this);
+  readonly #openPlace: OpenPlace<Holder> = new OpenPlace(this);
   /** Counts the items admitted and not yet handed to a write. */
   protected readonly queue: Room;
-  #membership: Subscription | undefined;
   #graceTimer: Subscription | undefined;
 
   constructor(
@@ -40,6 +39,10 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
   /** Holds an item that has its lane. */
   protected abstract enter(lane: Lane<T>, item: T, size: number): void;
 
+  newLane(key: unknown): Lane<T> {
+    return new Lane(this, this.settings, this.lanes, key);
+  }
+
   /** A share for each write, and one for the batch that fills meanwhile. */
   protected get slots(): number {
     return this.options.concurrency + 1;
@@ -52,7 +55,7 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
 
   protected override connect(): void {
     const { shares, pauseWhen } = this.options;
-    if (shares) this.#membership = shares.join(this.slots, this);
+    if (shares) shares.enter(this.slots, this);
     else this.pool.slots = this.slots;
     const pause = (paused = false) => {
       this.writer.paused = paused;
@@ -64,8 +67,8 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
 
   protected accept(item: T, size: number): void {
     const { key } = this.options;
-    if (key) this.#acceptByKey(item, size, key);
-    else this.enter(this.lanes.of(undefined), item, size);
+    if (key === undefined) this.enter(this.lanes.of(undefined), item, size);
+    else this.#acceptByKey(item, size, key);
   }
 
   #acceptByKey(item: T, size: number, keyOf: (item: T) => unknown): void {
@@ -97,7 +100,7 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     } else {
       // The pool ranks this subscription by ranking its lanes, so while one is loose, so is it.
       this.lanes.openBatches.loosen(lane.openPlace);
-      this.pool.openBatches.loosen(this.openPlace);
+      this.pool.openBatches.loosen(this.#openPlace);
     }
   }
 
@@ -151,7 +154,7 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     return this.lanes.openBatches.find()?.openBytes;
   }
 
-  sendLargest(asker?: Member): boolean {
+  sendLargest(asker?: Holder): boolean {
     const lane = this.lanes.openBatches.find();
     // An asker that has no slot gains nothing from having more of its own batches wait for one.
     const helps = !!lane?.mayStartJob && (this.writer.hasSlot || asker === this);
@@ -188,7 +191,8 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member {
     const error = this.failure?.error;
     // Items in flight may be lost, and without `onDrop` nothing else would say so.
     this.quiet &&= !!this.settings.onDrop;
-    this.call(() => this.#membership?.unsubscribe());
+    this.pool.openBatches.delete(this.#openPlace);
+    this.call(() => this.options.shares?.leave(this.slots, this));
     this.#graceTimer?.unsubscribe();
     this.writer.abortAll(error);
     for (const lane of this.lanes.all()) {

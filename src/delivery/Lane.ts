@@ -52,12 +52,17 @@ export class Lane<T> extends Batcher<T> {
     return this.jobs < this.lanes.jobsPerLane;
   }
 
+  /** Whether its next item would be its next write, with only a slot to wait for. */
+  get isReady(): boolean {
+    return this.queuedItems === 0 && this.mayStartJob;
+  }
+
   get hasWork(): boolean {
-    return !!this.retries?.size || (this.mayStartJob && this.hasDueBatch);
+    return (this.retries?.size ?? 0) > 0 || (this.hasDueBatch && this.mayStartJob);
   }
 
   get hasDueBatch(): boolean {
-    return this.size > 0 || !!this.open?.trigger;
+    return this.size > 0 || this.open?.trigger !== undefined;
   }
 
   protected override onDue(): void {

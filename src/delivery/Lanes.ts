@@ -1,7 +1,7 @@
-import type { DrainLoop } from '../base/DrainLoop';
 import { Queue } from '../base/Queue';
 import { Largest } from '../budget/Largest';
-import { Lane } from './Lane';
+import type { Delivery } from './Delivery';
+import type { Lane } from './Lane';
 import type { DeliverySettings } from './options';
 
 /** A subscription's lanes, and whose turn it is to write. */
@@ -16,8 +16,8 @@ export class Lanes<T> {
   #sole: Lane<T> | undefined;
 
   constructor(
-    private readonly loop: DrainLoop,
-    private readonly settings: DeliverySettings<T>,
+    private readonly delivery: Delivery<T>,
+    settings: DeliverySettings<T>,
   ) {
     this.jobsPerLane = settings.key ? 1 : settings.concurrency;
     this.#byKey = settings.key && new Map();
@@ -39,8 +39,8 @@ export class Lanes<T> {
   review(lane: Lane<T>): void {
     if (lane.hasWork) {
       if (!lane.awaitsTurn) this.turns.push(lane);
-      lane.awaitsTurn = this.loop.stale = true;
-    } else if (this.#byKey && isEmpty(lane)) {
+      lane.awaitsTurn = this.delivery.stale = true;
+    } else if (this.#byKey !== undefined && isEmpty(lane)) {
       this.#byKey.delete(lane.key);
       this.openBatches.delete(lane.openPlace);
     }
@@ -54,7 +54,7 @@ export class Lanes<T> {
   }
 
   #create(key: unknown): Lane<T> {
-    const lane = new Lane(this.loop, this.settings.batch, this, key);
+    const lane = this.delivery.newLane(key);
     if (this.#byKey) this.#byKey.set(key, lane);
     else this.#sole = lane;
     return lane;

@@ -10,7 +10,7 @@ import {
 import { Place } from '../base/Heap';
 import { hasMethod } from '../base/options';
 import { fuelFor, type Puller } from '../budget/Fuel';
-import type { Claimant, Member } from '../budget/Member';
+import type { Claimant, Holder } from '../budget/Member';
 import { Delivery } from './Delivery';
 import type { Lane } from './Lane';
 import type { DeliverySettings } from './options';
@@ -27,7 +27,7 @@ export const isAbortSignal = (value: unknown): value is AbortSignal =>
 
 /** Delivery from a source that can wait: it reads only while there is room, and admits all it reads. */
 export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
-  readonly member: Member = this;
+  readonly holder: Holder = this;
   readonly #poolPlace: Place<Claimant> = new Place(this);
   readonly #fuel = this.pool.fuel;
   /** The one lane, if there are no keys. Its batches are counted, which bounds this member. */
@@ -114,7 +114,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
 
   #hold(bytes: number): void {
     this.#heldBytes += bytes;
-    if (this.#sole) this.pool.boundedBytes += bytes;
+    if (this.#sole !== undefined) this.pool.boundedBytes += bytes;
   }
 
   #readSync({ iterator }: Reader): void {

@@ -1,7 +1,7 @@
-import type { OperatorFunction, Subscriber } from 'rxjs';
+import type { OperatorFunction } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { Heap, type Place } from '../base/Heap';
-import { operator } from '../batching/Inlet';
+import { Inlet, operator } from '../batching/Inlet';
 import type { DropReason } from '../metrics/reports';
 import { Delivery } from './Delivery';
 import type { Lane } from './Lane';
@@ -21,7 +21,11 @@ export class PushDelivery<T> extends Delivery<T> {
   readonly #behindQueue = new Heap<Place<WaitingLine<T>>>();
 
   protected enter(lane: Lane<T>, item: T, size: number): void {
-    if (lane.line || !this.pool.admitted.hasPlenty(size) || !this.queue.hasPlenty(1)) {
+    if (
+      lane.line !== undefined ||
+      !this.pool.admitted.hasPlenty(size) ||
+      !this.queue.hasPlenty(1)
+    ) {
       return this.#squeeze(lane, item, size);
     }
     this.settings.tally?.enqueue(size);
@@ -29,14 +33,17 @@ export class PushDelivery<T> extends Delivery<T> {
   }
 
   override review(lane: Lane<T>): void {
-    if (lane.line) this.#admitWaiting(lane.line);
+    if (lane.line !== undefined) this.#admitWaiting(lane.line);
     super.review(lane);
   }
 
   protected override step(): boolean {
     if (super.step()) return true;
     const place = this.#behindQueue.first;
-    if (!place || place.rank > this.queue.free + (this.hasSpareSlot ? PLACE_OR_SLOT : 0))
+    if (
+      place === undefined ||
+      place.rank > this.queue.free + (this.hasSpareSlot ? PLACE_OR_SLOT : 0)
+    )
       return false;
     this.review(place.owner.lane);
     return true;
@@ -76,7 +83,7 @@ export class PushDelivery<T> extends Delivery<T> {
   /** Whether the lane's next item may go in, if need be past a full queue straight to a write. */
   #mayAdmit(lane: Lane<T>, size: number): boolean {
     return (
-      this.#hasBytes(lane, size) && (this.#hasPlace(lane) || (isReady(lane) && this.hasSpareSlot))
+      this.#hasBytes(lane, size) && (this.#hasPlace(lane) || (lane.isReady && this.hasSpareSlot))
     );
   }
 
@@ -152,9 +159,7 @@ export class PushDelivery<T> extends Delivery<T> {
   #block(line: WaitingLine<T>, size: number): void {
     const { lane, poolPlace, queuePlace } = line;
     if (this.#hasBytes(lane, size)) {
-      const places = isReady(lane)
-        ? PLACE_OR_SLOT
-        : Math.ceil(this.queue.need(lane.queuedItems, 1));
+      const places = lane.isReady ? PLACE_OR_SLOT : Math.ceil(this.queue.need(lane.queuedItems, 1));
       this.#behindQueue.set(queuePlace, places);
       this.pool.unblock(poolPlace);
     } else {
@@ -185,14 +190,12 @@ export class PushDelivery<T> extends Delivery<T> {
   }
 }
 
-/** Whether the lane's next item would be its next write, with only a slot to wait for. */
-const isReady = <T>(lane: Lane<T>) => !lane.queuedItems && lane.mayStartJob;
-
-const build = <T>(subscriber: Subscriber<unknown>, settings: DeliverySettings<T>) =>
-  new PushDelivery(subscriber, settings);
-
-export function pushing<T, R>(settings: DeliverySettings<T>): OperatorFunction<T, R> {
+/** The operator for a kind of pushed delivery. */
+export function pushing<T, R>(
+  Kind: typeof PushDelivery,
+  settings: DeliverySettings<T>,
+): OperatorFunction<T, R> {
   const { batch, shares, pauseWhen } = settings;
   const otherInputs = batch.flushOn ?? shares ?? pauseWhen;
-  return operator<T, R, DeliverySettings<T>>(build, settings, otherInputs);
+  return operator((subscriber) => new Inlet(subscriber, Kind<T>, settings), otherInputs);
 }

@@ -32,15 +32,15 @@ export class WaitingLine<T> extends Queue<Waiter<T>> implements Claimant {
   readonly queuePlace: Place<WaitingLine<T>> = new Place(this);
 
   constructor(
-    readonly member: Delivery<T>,
+    readonly holder: Delivery<T>,
     readonly lane: Lane<T>,
   ) {
     super();
   }
 
   wake(): void {
-    this.member.review(this.lane);
-    this.member.drain();
+    this.holder.review(this.lane);
+    this.holder.drain();
   }
 }
 

@@ -1,5 +1,6 @@
 import { BatchingError, RetryableError } from '../base/errors';
 import { Queue } from '../base/Queue';
+import type { Batch } from '../batching/Batcher';
 import type { FlushOutcome } from '../metrics/reports';
 import { Attempt } from './Attempt';
 import type { Delivery } from './Delivery';
@@ -23,12 +24,14 @@ export class Writer<T> {
   start(lane: Lane<T>): void {
     const { delivery } = this;
     const last = lane.retries?.shift();
-    const attempt = last ? this.#repeat(last) : this.begin(lane);
-    if ((attempt.older = this.newest)) attempt.older.newer = attempt;
-    this.newest = attempt;
-    this.writes++;
-    lane.writes++;
-    if (delivery.options.timeoutMs < Infinity) this.#limitTime(attempt);
+    const attempt =
+      last === undefined
+        ? this.begin(
+            lane,
+            delivery.dequeue(lane),
+            delivery.settings.tally && delivery.scheduler.now(),
+          )
+        : this.#repeat(last);
     delivery.review(lane);
     attempt.run();
   }
@@ -79,11 +82,19 @@ export class Writer<T> {
     }
   }
 
-  private begin(lane: Lane<T>): Attempt<T> {
-    const { delivery } = this;
-    const sentAt = delivery.settings.tally && delivery.scheduler.now();
+  /** Gives a slot to the first attempt at a batch, which the caller then runs. */
+  begin(lane: Lane<T>, batch: Batch<T>, sentAt: number | undefined): Attempt<T> {
     lane.jobs++;
-    return new Attempt(delivery, lane, delivery.dequeue(lane), 1, sentAt, 0);
+    return this.seat(new Attempt(this.delivery, lane, batch, 1, sentAt, 0));
+  }
+
+  private seat(attempt: Attempt<T>): Attempt<T> {
+    if ((attempt.older = this.newest) !== undefined) attempt.older.newer = attempt;
+    this.newest = attempt;
+    this.writes++;
+    attempt.lane.writes++;
+    if (this.delivery.options.timeoutMs < Infinity) this.#limitTime(attempt);
+    return attempt;
   }
 
   #repeat(last: Attempt<T>): Attempt<T> {
@@ -91,7 +102,7 @@ export class Writer<T> {
     const { tally } = this.delivery.settings;
     if (tally) tally.retried += batch.items.length;
     this.unlink(last);
-    return new Attempt(this.delivery, lane, batch, number + 1, sentAt, acceptedItems);
+    return this.seat(new Attempt(this.delivery, lane, batch, number + 1, sentAt, acceptedItems));
   }
 
   #limitTime(attempt: Attempt<T>): void {
@@ -151,8 +162,8 @@ export class Writer<T> {
 
   private unlink(attempt: Attempt<T>): void {
     const { older, newer } = attempt;
-    if (older) older.newer = newer;
-    if (newer) newer.older = older;
+    if (older !== undefined) older.newer = newer;
+    if (newer !== undefined) newer.older = older;
     else this.newest = older;
     // A write that never settles keeps its attempt alive, which must not keep the others.
     attempt.older = attempt.newer = undefined;

@@ -9,7 +9,7 @@ import {
   type DeliveryOptions,
   type WaitingOptions,
 } from '../delivery/options';
-import { pushing } from '../delivery/PushDelivery';
+import { PushDelivery, pushing } from '../delivery/PushDelivery';
 
 /**
  * The defaults are `maxBytes` 1 MiB, `maxItems` 10,000 and `maxAgeMs` 50; `maxQueuedItems` and
@@ -68,5 +68,5 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
   const rules = { whenOverloaded, ...batchRules(), ...deliveryRules(), ...waitingRules() };
   const checked = checkOptions(name, options, rules);
   check(name, 'whenOverloaded', checked.whenOverloaded, whenOverloaded);
-  return pushing(batchwise<T>(name, write, checked));
+  return pushing(PushDelivery, batchwise<T>(name, write, checked));
 }

@@ -1,9 +1,9 @@
 import type { Observable, OperatorFunction } from 'rxjs';
 import { anObservable, check, checkOptions, type Uninferred } from '../base/options';
 import { operator } from '../batching/Inlet';
-import { LiveLimitStage } from '../batching/LiveLimitStage';
+import { LiveLimit } from '../batching/LiveLimit';
+import { Membership } from '../batching/Membership';
 import { batchRules, batchSettings, type BatchOptions } from '../batching/options';
-import { PooledStage } from '../batching/PooledStage';
 import { sharesOf, type MemoryBudget } from '../budget/MemoryBudget';
 
 /**
@@ -51,12 +51,8 @@ export function budgetedBuffer<T>(
   if (!shares) check(name, 'budget', budget, ['an Observable or a MemoryBudget', anObservable[1]]);
   const checked = checkOptions(name, options, batchRules());
   const settings = batchSettings<T>(name, { maxAgeMs: 10_000, ...checked }, true);
-  return operator(
-    (subscriber) =>
-      shares
-        ? new PooledStage(subscriber, settings, shares)
-        : new LiveLimitStage(subscriber, settings, budget as Observable<number>),
-    settings,
-    budget,
-  );
+  const limit$ = budget as Observable<number>;
+  return shares
+    ? operator((subscriber) => new Membership(subscriber, settings, shares).inlet, settings.flushOn)
+    : operator((subscriber) => new LiveLimit(subscriber, settings, limit$).inlet, settings.flushOn);
 }

@@ -2,6 +2,7 @@ import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
 import { checkOptions, type Uninferred } from '../base/options';
 import { operatorRules } from '../batching/options';
 import type { WriteContext } from '../delivery/Context';
+import { ItemDelivery } from '../delivery/ItemDelivery';
 import {
   deliveryRules,
   itemwise,
@@ -54,5 +55,5 @@ export function waitThenDrop<T, O extends ObservableInput<unknown>>(
 ): OperatorFunction<T, ObservedValueOf<O>> {
   const name = 'waitThenDrop';
   const rules = { ...deliveryRules(), ...waitingRules(), ...operatorRules() };
-  return pushing(itemwise<T>(name, write, checkOptions(name, options, rules)));
+  return pushing(ItemDelivery, itemwise<T>(name, write, checkOptions(name, options, rules)));
 }

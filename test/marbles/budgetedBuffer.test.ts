@@ -136,6 +136,33 @@ describe('budgetedBuffer', () => {
     });
   }
 
+  test('starts from the last value that came before its first item', (t) => {
+    t.flow(budgetedBuffer(t.cold('4H8', limits), t.options({ sizeOf })), {
+      source: '---abc|',
+      subs: '  ^-----!',
+      result: '----x-(y|)',
+      batches: { x: 'ab', y: 'c' },
+    });
+  });
+
+  test('errors at once when the budget does, though no item has come', (t) => {
+    const failing = () => t.cold('H-#', limits);
+    for (const budget of [failing(), new MemoryBudget({ bytes: failing() })]) {
+      t.flow(budgetedBuffer(budget, t.options()), { source: '----a', subs: '^-!', result: '--#' });
+    }
+  });
+
+  test('errors at once on a bad value, though no item has come', (t) => {
+    t.flow(budgetedBuffer(t.cold('H-x', { ...limits, x: -1 }), t.options()), {
+      source: '----a',
+      subs: '  ^-!',
+      result: '--#',
+      error: new RangeError(
+        'budgetedBuffer: each value of budget must be a number, 0 or more; got -1',
+      ),
+    });
+  });
+
   test('leaves the budget when it is unsubscribed', (t) => {
     const budget = t.cold('T', limits);
     t.flow(budgetedBuffer(budget, t.options()), {

@@ -82,6 +82,21 @@ describe('flushes$', () => {
     t.flow(field(metrics, 'latencyMs'), { result: 'x@5 x@10', values: { x: 5 } });
   });
 
+  test("keeps each item's size, trigger and arrival through a backlog", (t) => {
+    const metrics = new BatchMetrics();
+    const budget = new MemoryBudget({ maxStreamBytes: 4 });
+    const sizeOf = sizes({ b: 2, c: 4, d: 3, e: 5 });
+    t.flow(waitThenDrop(t.write(10), t.options({ metrics, budget, sizeOf })), {
+      source: 'a@0 b@1 c@2 d@3 e@14',
+      subs: '^',
+      result: 'a@10 b@20 c@30 d@40 e@50',
+    });
+    const result = 'a@10 b@20 c@30 d@40 e@50';
+    t.flow(field(metrics, 'ageMs'), { result, values: { a: 0, b: 9, c: 18, d: 27, e: 26 } });
+    t.flow(field(metrics, 'bytes'), { result, values: { a: 1, b: 2, c: 4, d: 3, e: 5 } });
+    t.flow(field(metrics, 'trigger'), { result: 'i@10 i@20 b@30 i@40 b@50', values: triggers });
+  });
+
   for (const [name, batching] of [
     ['a buffer', (t, budget, options) => budgetedBuffer(budget, t.options(options))],
     ['a delivery', (t, budget, options) => dropping(t, () => [], { budget, ...options })],
