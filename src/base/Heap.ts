@@ -37,23 +37,25 @@ export class Heap<P extends Place<unknown>> {
   /** Moves a hole up or down from `index` until `place` belongs in it. */
   #sift(place: P, index: number): void {
     const { places } = this;
-    const fillWith = (other: P) => {
-      places[index] = other;
-      [index, other.index] = [other.index, index];
-    };
     while (index > 0) {
-      const parent = places[(index - 1) >> 1];
-      if (!parent || !precedes(place, parent)) break;
-      fillWith(parent);
+      const parent = places[(index - 1) >> 1] as P;
+      if (!precedes(place, parent)) break;
+      index = this.#move(parent, index);
     }
-    for (;;) {
-      const left = places[2 * index + 1];
-      const right = places[2 * index + 2];
-      const child = left && right && precedes(right, left) ? right : left;
-      if (!child || !precedes(child, place)) break;
-      fillWith(child);
+    for (let at; (at = 2 * index + 1) < places.length;) {
+      if (at + 1 < places.length && precedes(places[at + 1] as P, places[at] as P)) at++;
+      const child = places[at] as P;
+      if (!precedes(child, place)) break;
+      index = this.#move(child, index);
     }
-    fillWith(place);
+    this.#move(place, index);
+  }
+
+  /** Returns the index that `place` had. */
+  #move(place: P, to: number): number {
+    const from = place.index;
+    this.places[(place.index = to)] = place;
+    return from;
   }
 }
 
