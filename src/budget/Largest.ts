@@ -18,6 +18,8 @@ export class Largest<T extends { readonly openBytes: number | undefined }> exten
   /** To be called when a batch grows, unless its place is loose already. */
   loosen(place: OpenPlace<T>): void {
     this.set(place, -Infinity);
+    // Loose places are all equal, so one that is never ranked leaves the heap in constant time.
+    place.ticket = 0;
   }
 
   find(): T | undefined {
