@@ -39,6 +39,8 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   #heldBytes = 0;
   /** The size of the last item admitted, which is the best guess at the next. */
   #lastSize = 0;
+  /** The same for fuel, which a dropped item burns too. */
+  #lastFuel = fuelFor(0);
 
   constructor(
     subscriber: Subscriber<unknown>,
@@ -79,9 +81,10 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
   }
 
   protected override take(item: T): number {
-    const paid = fuelFor(this.#lastSize);
     const size = super.take(item);
-    this.#fuel.leftBytes += paid - fuelFor(size);
+    const burnt = fuelFor(size);
+    this.#fuel.leftBytes += this.#lastFuel - burnt;
+    this.#lastFuel = burnt;
     return size;
   }
 
@@ -178,7 +181,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
       return false;
     }
     // Paid in advance by the guess, or any number of sources could each start a read on one drop.
-    fuel.leftBytes -= fuelFor(this.#lastSize);
+    fuel.leftBytes -= this.#lastFuel;
     return true;
   }
 
