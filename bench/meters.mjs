@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { median } from 'simple-statistics';
 
-const WARM_UP_MS = 400;
+const WARM_UP_MS = Number(process.env.WARM_UP_MS ?? 400);
 /** Long enough to include the collector's work, while a late compilation spoils only one. */
 const SLICE_MS = 25;
 const MEASURE_MS = Number(process.env.MEASURE_MS ?? 250);

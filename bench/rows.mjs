@@ -36,6 +36,7 @@ const shapeNames = Object.keys(shapes);
 const titles = {
   pooledBuffer: 'budgetedBuffer on a MemoryBudget',
   bare: 'bare subscriber',
+  bareTimer: 'bare subscriber + timer',
   bareJson: 'bare subscriber + JSON.stringify',
   bufferTime: 'bufferTime + filter',
   bufferTimeConcatMap: 'bufferTime + filter + concatMap',
@@ -60,8 +61,8 @@ const race = (section, work, name, detail, settings, peers) =>
     ),
   );
 
-const bufferRows = sizes.flatMap((size) =>
-  buffers.flatMap((name) =>
+const bufferRows = sizes.flatMap((size) => [
+  ...buffers.flatMap((name) =>
     race('buffers', 'push', name, size, `size=${size}`, {
       bare: 0.8,
       bufferCount: 1,
@@ -69,7 +70,8 @@ const bufferRows = sizes.flatMap((size) =>
       ...(name === 'bufferTimeOrSize' && { pacer: null }),
     }),
   ),
-);
+  ...race('buffers', 'push', 'bareTimer', size, `size=${size}`, { bufferTime: null }),
+]);
 
 const deliveryRows = [
   ...writes.flatMap((write) => [
@@ -163,6 +165,7 @@ const scalingRows = [
   ['items through batchMap, live heap', 'itemsHeap', 500_000, 'bytes', 1.05],
   ['streams of budgetedBuffer', 'bufferStreams', 2000],
   ['streams of budgetedBuffer', 'bufferStreams', 20_000],
+  ['streams of bufferTime', 'stockStreams', 2000, 'passMs', null],
   ['streams of batchMap', 'deliveryStreams', 2000],
   ['streams of batchMap', 'deliveryStreams', 20_000],
   ['keys in batchMap', 'keys', 5000],
@@ -173,7 +176,8 @@ const scalingRows = [
 ].map(([what, name, count, figure = 'passMs', max = 12]) => {
   const [large, small] = [10 * count, count].map((n) => side(`scale ${name} count=${n}`, figure));
   const work = `${(10 * count).toLocaleString('en')} ${what}`;
-  return cost('scaling', work, large, 'a tenth as many', small, { max, once: figure === 'bytes' });
+  const target = { max: max ?? undefined, once: figure === 'bytes' };
+  return cost('scaling', work, large, 'a tenth as many', small, target);
 });
 
 const bulkRows = [
@@ -182,7 +186,9 @@ const bulkRows = [
   ['elapsed time', 'elapsedMs'],
 ].map(([what, figure]) => {
   const [ours, theirs] = [side('bulk batchMapFrom', figure), side('bulk pipeline', figure)];
-  return cost('bulk', `batchMapFrom, ${what}`, ours, title('pipeline'), theirs, { max: 1.1 });
+  // A process gives one figure and takes no turns, so a round needs several of them.
+  const target = { max: 1.1, runs: 5 };
+  return cost('bulk', `batchMapFrom, ${what}`, ours, title('pipeline'), theirs, target);
 });
 
 export const rows = [

@@ -43,8 +43,8 @@ async function start(command) {
   };
 }
 
-/** One round: a new process for each command. Returns the figures of each one's turns. */
-async function round(commands) {
+/** One run: a new process for each command. Returns the figures of each one's turns. */
+async function run(commands) {
   const contenders = new Map();
   try {
     for (const command of commands) contenders.set(command, await start(command));
@@ -67,8 +67,12 @@ export async function sample(rows, rounds) {
     console.error(`Round ${number} of ${rounds}`);
     for (const group of groupsOf(rows.filter((row) => number === 1 || !row.once))) {
       const commands = commandsOf(group);
-      const turns = await round(number % 2 ? commands : commands.reverse());
-      const figuresOf = ({ command, figure }) => turns.get(command).map((turn) => turn[figure]);
+      const runs = [];
+      while (runs.length < (group[0].runs ?? 1)) {
+        runs.push(await run((number + runs.length) % 2 ? commands : commands.toReversed()));
+      }
+      const figuresOf = ({ command, figure }) =>
+        runs.flatMap((turns) => turns.get(command)).map((turn) => turn[figure]);
       for (const row of group) {
         const theirs = figuresOf(row.theirs);
         samples.get(row).push(figuresOf(row.ours).map((ours, turn) => [ours, theirs[turn]]));

@@ -1,6 +1,6 @@
 /** Work that grows in one direction. Setting: count. */
 import assert from 'node:assert/strict';
-import { BehaviorSubject, Subject } from 'rxjs';
+import { BehaviorSubject, bufferTime, Subject } from 'rxjs';
 import * as library from '../../dist/index.mjs';
 import { liveBytes, timed } from '../meters.mjs';
 import * as common from './common.mjs';
@@ -29,7 +29,7 @@ const scaled =
     );
 
 /** Streams join one budget, each opening a batch, and then leave. Each has its own Subject. */
-const streams = (connect) =>
+const streams = (connect, heldEach = ITEM_BYTES) =>
   scaled(async (count, sink) => {
     const budget = roomFor(count);
     const sources = Array.from({ length: count }, () => new Subject());
@@ -38,7 +38,7 @@ const streams = (connect) =>
       source.next(items[0]);
       return ending;
     });
-    assert.equal(budget.heldBytes, count * ITEM_BYTES);
+    assert.equal(budget.heldBytes, count * heldEach);
     assert.equal(sink.delivered, 0);
     for (const source of sources) source.complete();
     await Promise.all(endings);
@@ -77,6 +77,7 @@ export const contenders = {
   bufferStreams: streams((source, sink, budget) =>
     finished(source.pipe(budgetedBuffer(budget, { sizeOf })), sink.take),
   ),
+  stockStreams: streams((source, sink) => finished(source.pipe(bufferTime(10_000)), sink.take), 0),
   deliveryStreams: streams((source, sink, budget) =>
     finished(source.pipe(batching(sink, { budget }))),
   ),
