@@ -65,7 +65,7 @@ function chart(results) {
     },
     padding: 16,
     vconcat: [
-      panel('Buffering a Subject into batches of 100', 'buffers', /, 100$/),
+      panel('Buffering a Subject into batches of 100', 'buffers', /^(buffer|budgeted).*, 100$/),
       panel('Writing batches of 100, by promise', 'delivery', /^batchMap, 100, promise/),
       panel('Writing single items, by promise', 'delivery', /^waitThenDrop, promise/),
       panel('Pulling an async generator into batches of 100', 'delivery', /^batchMapFrom, 100$/),

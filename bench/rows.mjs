@@ -172,6 +172,7 @@ const scalingRows = [
   ['keys in batchMap', 'keys', 50_000],
   ['items of backlog in waitThenDrop', 'itemBacklog', 20_000],
   ['items of backlog in waitThenDrop', 'itemBacklog', 200_000],
+  ['items of backlog, live heap once written', 'drainedHeap', 50_000, 'bytes', 1.05],
   ['items of backlog in batchMap', 'batchBacklog', 200_000],
 ].map(([what, name, count, figure = 'passMs', max = 12]) => {
   const [large, small] = [10 * count, count].map((n) => side(`scale ${name} count=${n}`, figure));

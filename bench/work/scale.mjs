@@ -1,5 +1,6 @@
 /** Work that grows in one direction. Setting: count. */
 import assert from 'node:assert/strict';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BehaviorSubject, bufferTime, Subject } from 'rxjs';
 import * as library from '../../dist/index.mjs';
 import { liveBytes, timed } from '../meters.mjs';
@@ -91,6 +92,19 @@ export const contenders = {
     await ending;
   }, 100),
   itemBacklog: backlog((sink, options) => waitThenDrop(sink.writeOne, options)),
+  async drainedHeap({ count }) {
+    const sink = new Sink();
+    const pauseWhen = new BehaviorSubject(true);
+    const source = new Subject();
+    source.pipe(waitThenDrop(sink.writeOne, { pauseWhen, maxQueuedItems: count })).subscribe();
+    await feed(source, { count });
+    pauseWhen.next(false);
+    await nextTurn();
+    assert.equal(sink.delivered, count);
+    const bytes = liveBytes();
+    source.complete();
+    return { bytes };
+  },
   batchBacklog: backlog((sink, options) =>
     batching(sink, { ...options, budget: roomFor(options.maxQueuedItems) }),
   ),

@@ -37,7 +37,7 @@ export class Batcher<T> extends Queue<Batch<T>> {
     const open = this.open;
     const settings = this.settings;
     const bytes = size + settings.itemOverheadBytes;
-    // On an item's path objects are compared with `undefined`, which is cheaper than a truth test.
+    // Everywhere on an item's path, objects are compared with `undefined`: a truth test costs more.
     if (open === undefined || open.bytes + bytes > limitBytes)
       return this.begin(item, size, limitBytes);
     const count = open.items.push(item);

@@ -8,7 +8,10 @@ export class ItemDelivery<T> extends PushDelivery<T> {
     return new ItemLane(this, this.settings, this.lanes, key);
   }
 
-  /** An item that would leave the queue as soon as it joined skips it, which saves a third of its time. */
+  /**
+   * An item that would leave the queue as soon as it joined skips it, which saves a sixth of the
+   * time of a synchronous write. While the loop is stale, something else may be due before it.
+   */
   protected override enter(lane: Lane<T>, item: T, size: number): void {
     const { pool } = this;
     const { tally } = this.settings;
@@ -25,7 +28,6 @@ export class ItemDelivery<T> extends PushDelivery<T> {
     tally?.dequeue(1);
     pool.admitted.used += size;
     lane.heldBytes += size;
-    const batch = lane.batchOf(item, size, pool.streamBytes);
-    this.writer.begin(lane, batch, batch.openedAt).run();
+    this.writer.begin(lane, lane.batchOf(item, size, pool.streamBytes)).run();
   }
 }

@@ -2,8 +2,8 @@ import type { Batch } from '../batching/Batcher';
 import { Lane } from './Lane';
 
 /**
- * A lane whose batches have one item each. All but the first are kept unpacked, as four values in
- * an array: that takes a fifth of the memory, and leaves the collector no objects to move.
+ * A lane whose batches have one item each. Only the first is kept as a batch, and each of the rest
+ * as four values in an array: that takes a quarter of the memory, and is no work for the collector.
  */
 export class ItemLane<T> extends Lane<T> {
   /** Two stacks make a queue: values are pushed on one, and popped off the other. */
@@ -18,11 +18,10 @@ export class ItemLane<T> extends Lane<T> {
 
   override take(): Batch<T> | undefined {
     const batch = this.shift();
-    if (!this.#older.length) {
-      if (!this.#newer.length) return batch;
-      [this.#older, this.#newer] = [this.#newer.reverse(), this.#older];
-    }
+    // An emptied array is replaced, since it keeps the capacity that it once needed.
+    if (!this.#older.length) [this.#older, this.#newer] = [this.#newer.reverse(), []];
     const older = this.#older;
+    if (!older.length) return batch;
     const items = [older.pop()];
     const size = older.pop();
     this.push({

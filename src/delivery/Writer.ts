@@ -25,13 +25,7 @@ export class Writer<T> {
     const { delivery } = this;
     const last = lane.retries?.shift();
     const attempt =
-      last === undefined
-        ? this.begin(
-            lane,
-            delivery.dequeue(lane),
-            delivery.settings.tally && delivery.scheduler.now(),
-          )
-        : this.#repeat(last);
+      last === undefined ? this.begin(lane, delivery.dequeue(lane)) : this.#repeat(last);
     delivery.review(lane);
     attempt.run();
   }
@@ -83,9 +77,11 @@ export class Writer<T> {
   }
 
   /** Gives a slot to the first attempt at a batch, which the caller then runs. */
-  begin(lane: Lane<T>, batch: Batch<T>, sentAt: number | undefined): Attempt<T> {
+  begin(lane: Lane<T>, batch: Batch<T>): Attempt<T> {
+    const { delivery } = this;
+    const sentAt = delivery.settings.tally && delivery.scheduler.now();
     lane.jobs++;
-    return this.seat(new Attempt(this.delivery, lane, batch, 1, sentAt, 0));
+    return this.seat(new Attempt(delivery, lane, batch, 1, sentAt, 0));
   }
 
   private seat(attempt: Attempt<T>): Attempt<T> {
