@@ -11,11 +11,10 @@ import type { Stage } from './Stage';
 /**
  * A stage's end of its source. RxJS hands an observer that is also a Subscription to the source
  * as it is, so closing this stops a synchronous source, and an item passes no wrapper on its way.
- *
- * The stage is built when it is first needed, so a silent stream costs next to nothing.
  */
 export class Inlet<T, R, S, K extends Stage<T, R>> extends Subscription implements Observer<T> {
-  built: K | undefined = undefined;
+  /** Built when it is first needed, so that a silent stream costs next to nothing. */
+  stage: K | undefined = undefined;
 
   constructor(
     private readonly subscriber: Subscriber<R>,
@@ -24,30 +23,39 @@ export class Inlet<T, R, S, K extends Stage<T, R>> extends Subscription implemen
   ) {
     super();
     subscriber.add(this);
+    // Now, to come before a later `finalize`. Bound, because a closure is twice the size.
+    subscriber.add(this.onTeardown.bind(this));
   }
 
-  get stage(): K {
-    return this.built ?? (this.built = new this.Kind(this.subscriber, this.settings)).start(this);
+  /** The stage, built if need be. This runs no user code, so nothing overtakes a first item. */
+  needStage(): K {
+    this.stage ??= new this.Kind(this.subscriber, this.settings);
+    this.stage.source = this;
+    return this.stage;
   }
 
   next(item: T): void {
-    if (!this.closed) (this.built ?? this.stage).push(item);
+    if (!this.closed) (this.stage ?? this.needStage()).push(item);
   }
 
   error(error: unknown): void {
-    if (!this.closed) this.stage.fail(error);
+    if (!this.closed) this.needStage().fail(error);
     this.unsubscribe();
   }
 
   complete(): void {
-    if (!this.closed) this.stage.complete();
+    if (!this.closed) this.needStage().complete();
     this.unsubscribe();
+  }
+
+  private onTeardown(): void {
+    this.stage?.drain();
   }
 }
 
 /**
  * The operator that runs each subscription through an inlet. A stage that has `otherInputs` to
- * follow is needed at once, and if one of them ends it, the source is never subscribed.
+ * follow is started at once, and if one of them ends it, the source is never subscribed.
  */
 export function operator<T, R, S, K extends Stage<T, R>>(
   open: (subscriber: Subscriber<R>) => Inlet<T, R, S, K>,
@@ -56,6 +64,7 @@ export function operator<T, R, S, K extends Stage<T, R>>(
   return (source) =>
     new Observable((subscriber) => {
       const inlet = open(subscriber);
-      if (!inlet.closed && (!otherInputs || inlet.stage.phase === 'open')) source.subscribe(inlet);
+      if (otherInputs) inlet.needStage().start();
+      if (!inlet.closed) source.subscribe(inlet);
     });
 }

@@ -22,12 +22,12 @@ export class LiveLimit<T> extends Subscription implements Observer<number> {
 
   next(bytes: number): void {
     if (this.closed) return;
-    if (!this.inlet.built && aSize[1](bytes)) this.bytes = bytes;
-    else this.inlet.stage.follow(bytes);
+    if (!this.inlet.stage && aSize[1](bytes)) this.bytes = bytes;
+    else this.inlet.needStage().follow(bytes);
   }
 
   error(error: unknown): void {
-    if (!this.closed) this.inlet.stage.fail(error);
+    if (!this.closed) this.inlet.needStage().fail(error);
     this.unsubscribe();
   }
 

@@ -21,15 +21,15 @@ export class Membership<T> implements Member, Unsubscribable {
   }
 
   onPressure(underPressure: boolean): void {
-    if (underPressure) this.inlet.built?.send('pressure');
+    if (underPressure) this.inlet.stage?.send('pressure');
   }
 
   fail(error: unknown): void {
-    this.inlet.stage.fail(error);
+    this.inlet.needStage().fail(error);
   }
 
-  /** Once there is a stage, it leaves as that closes. */
+  /** If there is a stage, leaving is part of its closing. */
   unsubscribe(): void {
-    if (!this.inlet.built) this.shares.leave(1, this);
+    if (!this.inlet.stage) this.shares.leave(1, this);
   }
 }

@@ -16,13 +16,14 @@ interface Failure {
  * What one subscription to any operator does: it measures items on their way in, accounts for them
  * on their way out, and ends. What happens in between is up to the subclass.
  */
-export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
+export abstract class Stage<T, R> extends DrainLoop {
   /** When `ending` it takes no more items but still sends what it holds. */
   phase: 'open' | 'ending' | 'closed' = 'open';
   protected failure: Failure | undefined = undefined;
   /** Set once drops are the subscriber's own doing, and so no cause for a warning. */
   protected quiet = false;
-  #source: Unsubscribable | undefined;
+  /** Unsubscribed when the stage stops taking items. */
+  source: Unsubscribable | undefined = undefined;
   #warnings: Warnings | undefined;
 
   constructor(
@@ -41,20 +42,15 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
   /** Gives up all that is held. */
   protected abstract onClose(): void;
 
-  start(source?: Unsubscribable): this {
-    this.#source = source;
-    this.signal(() => {
-      this.subscriber.add(this);
-      if (this.phase === 'open') this.connect();
-    });
-    return this;
+  /** Begins to follow the other inputs. A stage that has none need not be started. */
+  start(): void {
+    this.signal(() => this.phase === 'open' && this.connect());
   }
 
-  unsubscribe(): void {
-    this.drain();
-  }
-
-  /** Other teardown can run before `unsubscribe`, and must not send items to one who has left. */
+  /**
+   * Closes the stage first if its subscriber has left. Teardown calls this, but other teardown can
+   * come first, and must not send items to no one.
+   */
   override drain(): void {
     if (this.subscriber.closed) {
       this.quiet ||= this.phase !== 'closed';
@@ -150,7 +146,7 @@ export abstract class Stage<T, R> extends DrainLoop implements Unsubscribable {
     this.failure ??= failure;
     if (this.phase !== 'open') return;
     this.phase = 'ending';
-    this.call(() => this.#source?.unsubscribe());
+    this.call(() => this.source?.unsubscribe());
     this.onEnd();
   }
 

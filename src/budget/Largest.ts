@@ -18,7 +18,7 @@ export class Largest<T extends { readonly openBytes: number | undefined }> exten
   /** To be called when a batch grows, unless its place is loose already. */
   loosen(place: OpenPlace<T>): void {
     this.set(place, -Infinity);
-    // Loose places are all equal, so one that is never ranked leaves the heap in constant time.
+    // Loose places fill the top of the heap in any order. As equals, they leave it without a sift.
     place.ticket = 0;
   }
 

@@ -34,9 +34,12 @@ export class Attempt<T> extends Subscription implements Observer<unknown> {
 
   run(): void {
     const { items } = this.batch;
-    const { write, inputOf } = this.delivery.options;
+    const { write } = this.delivery.options;
     try {
-      const result = write(inputOf(items) as never, new Context(this.number, this, items));
+      const result = write(
+        this.delivery.inputOf(items) as never,
+        new Context(this.number, this, items),
+      );
       if (result instanceof Promise) result.then(this.resolve.bind(this), this.error.bind(this));
       else if (this.state === 'running') this.observe(result).subscribe(this);
     } catch (error) {

@@ -43,6 +43,11 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member, H
     return new Lane(this, this.settings, this.lanes, key);
   }
 
+  /** What a write is given: a copy, so that nothing it does to the array can lose an item. */
+  inputOf(items: readonly T[]): unknown {
+    return items.slice();
+  }
+
   /** A share for each write, and one for the batch that fills meanwhile. */
   protected get slots(): number {
     return this.options.concurrency + 1;

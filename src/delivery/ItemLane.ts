@@ -24,13 +24,16 @@ export class ItemLane<T> extends Lane<T> {
     if (!older.length) return batch;
     const items = [older.pop()];
     const size = older.pop();
+    const trigger = older.pop();
+    const openedAt = older.pop();
+    // Single items have no framing, so their two sizes are the same.
     this.push({
       items,
       sizes: undefined,
       heldBytes: size,
       bytes: size,
-      trigger: older.pop(),
-      openedAt: older.pop(),
+      trigger,
+      openedAt,
     } as Batch<T>);
     return batch;
   }

@@ -151,6 +151,8 @@ export class Writer<T> {
     if (attempt.state === 'running') {
       this.writes--;
       attempt.lane.writes--;
+      // The write's teardown runs before the loop does, and what it pushes must wait its turn.
+      this.delivery.stale = true;
     }
     attempt.state = state;
     attempt.timer?.unsubscribe();

@@ -70,11 +70,6 @@ export const waitingRules = (): Rules<WaitingOptions> => ({
 /** The user's function, which takes an item or an array. */
 type Write = (input: never, context: WriteContext) => unknown;
 
-const onlyItem = (items: readonly unknown[]): unknown => items[0];
-
-/** Each attempt gets a copy, so that nothing it does to the array can lose an item. */
-const copy = (items: readonly unknown[]): unknown => items.slice();
-
 type AnyOptions<T> = BatchOptions<T> &
   DeliveryOptions<T> &
   WaitingOptions & { readonly whenOverloaded?: 'drop' | 'error' };
@@ -87,7 +82,7 @@ export function itemwise<T>(
   write: (item: T, context: WriteContext) => unknown,
   options: AnyOptions<T>,
 ): DeliverySettings<T> {
-  return deliverySettings(name, write, onlyItem, { ...options, maxItems: 1 }, 1000, Infinity);
+  return deliverySettings(name, write, { ...options, maxItems: 1 }, 1000, Infinity);
 }
 
 /** Settings for an operator that writes batches, on a private budget unless it is given one. */
@@ -102,13 +97,12 @@ export function batchwise<T>(
   }
   const privateBytes = Math.max(DEFAULT_POOL_BYTES, 2 * maxBytes * (concurrency + 1));
   const limited = { ...options, maxBytes, maxItems, maxAgeMs };
-  return deliverySettings(name, write, copy, limited, 1_000_000, privateBytes);
+  return deliverySettings(name, write, limited, 1_000_000, privateBytes);
 }
 
 function deliverySettings<T>(
   name: string,
   write: Write,
-  inputOf: (items: readonly T[]) => unknown,
   options: AnyOptions<T>,
   defaultQueuedItems: number,
   privateBytes: number,
@@ -122,7 +116,6 @@ function deliverySettings<T>(
   return {
     batch,
     write,
-    inputOf,
     concurrency,
     maxQueuedItems,
     maxWaitingItems: options.maxWaitingItems ?? defaultQueuedItems,

@@ -69,5 +69,10 @@ export function batchMapFrom<T, O extends ObservableInput<unknown>>(
   });
   const settings = batchwise<T>(name, write, checked);
   const pull = { source, stopOn: checked.stopOn, scheduler: checked.scheduler };
-  return new Observable((subscriber) => void new PullDelivery(subscriber, settings, pull).start());
+  return new Observable((subscriber) => {
+    const delivery = new PullDelivery(subscriber, settings, pull);
+    // Not returned: a synchronous source can be unsubscribed from before `start` is over.
+    subscriber.add(() => delivery.drain());
+    delivery.start();
+  });
 }

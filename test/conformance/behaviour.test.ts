@@ -8,10 +8,11 @@ import {
   of,
   Subject,
   take,
+  takeUntil,
   throwError,
   timer,
 } from 'rxjs';
-import { BatchMetrics, MemoryBudget, RetryableError } from '../../src';
+import { BatchMetrics, bufferByBytes, MemoryBudget, RetryableError } from '../../src';
 import { pass, takeUnhandled, useFakeTime } from '../support/fakeTime';
 import { logDrops, observe, throwing } from '../support/observe';
 import { operators } from './operators';
@@ -136,6 +137,27 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
     }
   });
 
+  it('cancels an item that is pushed while it is being unsubscribed', async () => {
+    const write = jest.fn((items) => of(items));
+    const farewell = NEVER.pipe(finalize(() => source.next('b')));
+    const seen = observe(flow(source, delivers ? { write } : {}).pipe(takeUntil(farewell)));
+    await push('a');
+    await pass(50);
+    seen.leave();
+    await pass();
+    expect([text(seen), metrics.snapshot().processed]).toEqual(['a', 1]);
+    expect(write).not.toHaveBeenCalledWith(['b'], expect.anything());
+  });
+
+  it('has reported its drops and left its budget by the time a later finalize runs', async () => {
+    let found;
+    const look = () => (found = [[...drops], budget.heldBytes, budget.snapshot().slots]);
+    const seen = observe(flow(source, delivers ? { write: () => NEVER } : {}).pipe(finalize(look)));
+    await push('a');
+    seen.leave();
+    expect(found).toEqual([[batches ? 'a cancelled' : 'a unconfirmed'], 0, 0]);
+  });
+
   describe('under a synchronous firehose', () => {
     let reads;
     function* firehose() {
@@ -177,6 +199,17 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
     it('lets nothing that sizeOf pushes overtake the item being measured', async () => {
       const sizeOf = (item) => (item === 'a' && source.next('r'), 1);
       await expectInOrder(observe(flow(source, { sizeOf })), 'a', 'ar');
+    });
+
+    it('lets no news of another stream overtake its first item', async () => {
+      const seen = observe(flow(source));
+      metrics.flushes$.pipe(take(1)).subscribe(() => source.next('b'));
+      const other = new Subject();
+      other.pipe(bufferByBytes(1, { metrics })).subscribe(() => source.next('a'));
+      other.next('x');
+      await pass(50);
+      expect(text(seen)).toBe('ab');
+      seen.leave();
     });
 
     it('keeps what a subscriber of its metrics pushes', async () => {

@@ -1,4 +1,4 @@
-import { from, NEVER, of } from 'rxjs';
+import { finalize, from, map, NEVER, of, Subject, timer } from 'rxjs';
 import { BatchMetrics, MemoryBudget, RetryableError, waitThenDrop } from '../../src';
 import { boom, byKind as key, dropping, sizes, test } from '../support/scenario';
 
@@ -18,6 +18,21 @@ describe('lanes', () => {
       subs: '  ^---!',
       result: '----a-A-b---(c|)',
       writes: 'a@0 A@2 b@4 c@8',
+    });
+  });
+
+  test("gives a freed slot to the key that waits, not to what the write's teardown pushes", (t) => {
+    const source = new Subject();
+    const a = timer(10).pipe(
+      map(() => 'a'),
+      finalize(() => source.next('b')),
+    );
+    const options = t.options({ key, maxQueuedItems: 0 });
+    t.at(1, () => source.next('a'));
+    t.at(2, () => source.next('A'));
+    t.flow(source.pipe(waitThenDrop(t.write(10, { a }), options)), {
+      result: 'a@11 A@21 b@31',
+      writes: 'a@1 A@11 b@21',
     });
   });
 
