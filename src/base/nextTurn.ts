@@ -1,11 +1,15 @@
-import type { SchedulerLike, TeardownLogic } from 'rxjs';
+import type { SchedulerLike } from 'rxjs';
 
 /**
- * Runs `task` once the event loop has had a turn. Without a scheduler it takes the platform's
- * fastest macrotask, since a timer waits 1 ms in Node and up to 4 ms in a browser.
+ * Runs `task` once the event loop has had a turn, and returns a function that cancels it. Without a
+ * scheduler it takes the platform's fastest macrotask, since a timer waits 1 ms in Node and up to
+ * 4 ms in a browser.
  */
-export function nextTurn(task: () => void, scheduler: SchedulerLike | undefined): TeardownLogic {
-  if (scheduler) return scheduler.schedule(task);
+export function nextTurn(task: () => void, scheduler: SchedulerLike | undefined): () => void {
+  if (scheduler) {
+    const action = scheduler.schedule(task);
+    return () => action.unsubscribe();
+  }
   if (typeof setImmediate === 'function') {
     const immediate = setImmediate(task);
     return () => clearImmediate(immediate);

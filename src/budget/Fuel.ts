@@ -1,4 +1,4 @@
-import { Subscription, type SchedulerLike } from 'rxjs';
+import type { SchedulerLike } from 'rxjs';
 import { nextTurn } from '../base/nextTurn';
 
 /** A pull source that has run out of fuel. */
@@ -19,7 +19,8 @@ export class Fuel {
   leftBytes: number;
   readonly #fullBytes: number;
   readonly #stalled = new Set<Puller>();
-  #turn: Subscription | undefined;
+  /** Boxed, because a scheduler may fire before it has returned the means to cancel. */
+  #turn: { cancel?: () => void } | undefined;
 
   constructor(fullBytes: number) {
     this.leftBytes = this.#fullBytes = fullBytes;
@@ -29,8 +30,8 @@ export class Fuel {
   stall(puller: Puller): void {
     this.#stalled.add(puller);
     if (this.#turn) return;
-    this.#turn = new Subscription();
-    this.#turn.add(nextTurn(() => this.#refuel(), puller.turnScheduler));
+    const turn: { cancel?: () => void } = (this.#turn = {});
+    turn.cancel = nextTurn(() => this.#refuel(), puller.turnScheduler);
   }
 
   leave(puller: Puller): void {
@@ -39,7 +40,7 @@ export class Fuel {
   }
 
   #endTurn(): void {
-    this.#turn?.unsubscribe();
+    this.#turn?.cancel?.();
     this.#turn = undefined;
   }
 

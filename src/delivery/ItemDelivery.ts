@@ -13,7 +13,7 @@ export class ItemDelivery<T> extends PushDelivery<T> {
   }
 
   /**
-   * An item that would leave the queue as soon as it joined skips it, which saves a sixth of the
+   * An item that would leave the queue as soon as it joined skips it, which saves a tenth of the
    * time of a synchronous write.
    */
   protected override enter(lane: Lane<T>, item: T, size: number): void {

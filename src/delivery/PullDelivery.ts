@@ -77,7 +77,7 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     const reader = this.#reader;
     if (!reader || this.phase !== 'open') return super.onIdle();
     if (!reader.isAsync) this.#readSync(reader);
-    else if (!this.#isReading && this.#mayRead()) this.#readAsync(reader);
+    else if (!this.#isReading && this.#mayRead()) this.#readAsync();
   }
 
   protected override take(item: T): number {
@@ -133,38 +133,38 @@ export class PullDelivery<T> extends Delivery<T> implements Claimant, Puller {
     }
   }
 
-  /**
-   * Reads until there is no room. After the first read this runs in microtasks, and so outside the
-   * loop. Callbacks, because resuming an async function costs as much as the rest of an item's way.
-   */
-  #readAsync({ iterator }: Reader): void {
-    const stop = () => {
-      this.#isReading = false;
-      this.drain();
-    };
-    const onError = (error: unknown) => {
-      // Releasing a source often fails its pending read, which is no news.
-      if (this.phase === 'open') this.fail(error);
-      stop();
-    };
-    const read = () => Promise.resolve(iterator.next()).then(onResult, onError);
-    const onResult = (result: unknown): void => {
-      try {
-        const { done, value } = result as IteratorResult<T, undefined>;
-        if (done) this.signal(() => this.#onDone());
-        else this.push(value);
-        if (this.phase === 'open' && this.#mayRead()) void read();
-        else stop();
-      } catch (error) {
-        onError(error);
-      }
-    };
+  /** With callbacks, because resuming an async function would add a tenth to each item's time. */
+  #readAsync(): void {
     this.#isReading = true;
     try {
-      void read();
+      Promise.resolve(this.#reader?.iterator.next()).then(this.#onRead, this.#onReadFailed);
     } catch (error) {
-      onError(error);
+      this.#onReadFailed(error);
     }
+  }
+
+  /** This runs in a microtask, and so outside the loop. */
+  readonly #onRead = (result: unknown): void => {
+    try {
+      const { done, value } = result as IteratorResult<T, undefined>;
+      if (done) this.signal(() => this.#onDone());
+      else this.push(value);
+      if (this.phase === 'open' && this.#mayRead()) this.#readAsync();
+      else this.#stopReading();
+    } catch (error) {
+      this.#onReadFailed(error);
+    }
+  };
+
+  readonly #onReadFailed = (error: unknown): void => {
+    // Releasing a source often fails its pending read, which is no news.
+    if (this.phase === 'open') this.fail(error);
+    this.#stopReading();
+  };
+
+  #stopReading(): void {
+    this.#isReading = false;
+    this.drain();
   }
 
   /** Whether to read an item now. If so it pays the fuel, and if not it sees to being woken. */
