@@ -24,9 +24,10 @@ export class PooledStage<T> extends BufferStage<T> implements Holder {
     return openBytesOf(this.batcher);
   }
 
-  sendLargest(): boolean {
+  sendLargest(): number {
+    const { heldBytes } = this.batcher.open as Batch<T>;
     this.send('budget');
-    return true;
+    return heldBytes;
   }
 
   send(trigger: FlushTrigger): void {

@@ -10,8 +10,8 @@ export interface Member {
 export interface Holder {
   /** The size of its largest batch that is not yet due, if it has one. */
   readonly openBytes: number | undefined;
-  /** Sends that batch early, which runs user code. Returns whether `asker` can count on the room. */
-  sendLargest(asker?: Holder): boolean;
+  /** Sends that batch, which must exist, and so runs user code. Returns what `asker` can count on. */
+  sendLargest(asker?: Holder): number;
 }
 
 /** A lane or a pull source that waits for room in the pool. */

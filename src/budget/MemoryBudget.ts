@@ -82,8 +82,7 @@ export class MemoryBudget {
 
   /** All that the members hold: open, waiting, queued, being written and in back-off. */
   get heldBytes(): number {
-    const { admitted, waiting } = this.shares.pool;
-    return admitted.used + waiting.used;
+    return this.shares.pool.heldBytes;
   }
 
   snapshot(): BudgetSnapshot {

@@ -30,6 +30,8 @@ export class Pool {
   /** The blocked that can free nothing themselves. */
   #starving: Set<Claimant> | undefined;
   #owedRelief: { readonly asker: Holder; bytes: number } | undefined;
+  /** Whether anything was released since relief was last asked for. */
+  #hasFreed = false;
   #shrunk = false;
   #state: 'settled' | 'stirred' | 'settling' = 'settled';
   #fuel: Fuel | undefined;
@@ -38,6 +40,10 @@ export class Pool {
   constructor(bytes: number, yieldEveryBytes = DEFAULT_YIELD_BYTES) {
     this.#yieldEveryBytes = yieldEveryBytes;
     this.resize(bytes, bytes / 4, false);
+  }
+
+  get heldBytes(): number {
+    return this.admitted.used + this.waiting.used;
   }
 
   get fuel(): Fuel {
@@ -85,15 +91,9 @@ export class Pool {
 
   release(bytes: number, outsized: boolean): void {
     this.admitted.release(bytes, outsized);
-    if (this.#blocked.places.length > 0) this.#offer(outsized);
-  }
-
-  #offer(outsized: boolean): void {
+    this.#hasFreed = true;
     if (outsized) this.#wakeAll();
-    // Others may have taken what an earlier relief freed, so it goes on while anyone starves.
-    const [starving] = this.#starving ?? [];
-    if (starving) this.#owedRelief ??= { asker: starving.holder, bytes: 0 };
-    this.#stir();
+    if (this.#blocked.first !== undefined) this.#stir();
   }
 
   /** Wakes the claimant at `place` once `need` bytes are free. */
@@ -101,6 +101,7 @@ export class Pool {
     this.#blocked.set(place, need);
     if (starving) (this.#starving ??= new Set()).add(place.owner);
     else this.#starving?.delete(place.owner);
+    this.#stir();
   }
 
   unblock(place: Place<Claimant>): void {
@@ -108,9 +109,10 @@ export class Pool {
     this.#starving?.delete(place.owner);
   }
 
-  /** Has the largest open batches sent, as many as it takes for `need` bytes to be free. */
-  relieve(asker: Holder, need: number): void {
-    this.#owedRelief = { asker, bytes: need - this.admitted.free };
+  /** Has the largest open batches sent, as many as it takes to free `bytes`, and at least one. */
+  relieve(asker: Holder, bytes: number): void {
+    this.#owedRelief = { asker, bytes };
+    this.#hasFreed = false;
     this.#stir();
   }
 
@@ -118,8 +120,14 @@ export class Pool {
   settle(): boolean {
     if (this.#state !== 'stirred') return false;
     this.#state = 'settling';
+    // A subscriber may put back each batch that it is sent, so rounds that gain nothing are few.
+    let spareRounds = this.slots;
     try {
-      while (this.#enforceShare() || this.#wakeOne() || this.#relieveOne());
+      do {
+        const held = this.heldBytes;
+        while (this.#enforceShare() || this.#wakeOne() || this.#relieveOne());
+        if (this.heldBytes >= held) spareRounds--;
+      } while (spareRounds > 0 && this.#askAgain());
     } finally {
       this.#state = 'settled';
     }
@@ -131,17 +139,13 @@ export class Pool {
   }
 
   #wakeAll(): void {
-    for (const place of [...this.#blocked.places]) {
-      this.#blocked.set(place, -Infinity);
-      this.#stir();
-    }
+    for (const place of [...this.#blocked.places]) this.block(place, -Infinity, false);
   }
 
   #enforceShare(): boolean {
-    const largest = this.#shrunk ? this.openBatches.find() : undefined;
-    this.#shrunk = (largest?.openBytes ?? 0) >= this.streamBytes;
-    if (!this.#shrunk) return false;
-    largest?.sendLargest();
+    const largest = this.#shrunk && this.openBatches.find();
+    if (!largest || (largest.openBytes as number) < this.streamBytes) return (this.#shrunk = false);
+    largest.sendLargest();
     return true;
   }
 
@@ -155,16 +159,19 @@ export class Pool {
 
   #relieveOne(): boolean {
     const relief = this.#owedRelief;
-    const wanted = relief && (relief.bytes > 0 || this.#starving?.size);
-    const largest = wanted ? this.openBatches.find() : undefined;
-    const bytes = largest?.openBytes ?? 0;
-    if (
-      !relief ||
-      !largest ||
-      (largest.sendLargest(relief.asker) && (relief.bytes -= bytes) <= 0)
-    ) {
-      if (this.#owedRelief === relief) this.#owedRelief = undefined;
-    }
-    return !!largest;
+    this.#owedRelief = undefined;
+    const largest = relief && this.openBatches.find();
+    if (!largest) return false;
+    const coming = largest.sendLargest(relief.asker);
+    if (!coming || (relief.bytes -= coming) > 0) this.#owedRelief ??= relief;
+    return true;
+  }
+
+  /** Others may have taken what a relief freed, so each release renews it while anyone starves. */
+  #askAgain(): boolean {
+    const [starving] = this.#starving ?? [];
+    if (!starving || !this.#hasFreed) return false;
+    this.relieve(starving.holder, 0);
+    return true;
   }
 }

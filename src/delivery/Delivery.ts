@@ -159,13 +159,14 @@ export abstract class Delivery<T> extends Stage<T, unknown> implements Member, H
     return this.lanes.openBatches.find()?.openBytes;
   }
 
-  sendLargest(asker?: Holder): boolean {
-    const lane = this.lanes.openBatches.find();
+  sendLargest(asker?: Holder): number {
+    const lane = this.lanes.openBatches.find() as Lane<T>;
     // An asker that has no slot gains nothing from having more of its own batches wait for one.
-    const helps = !!lane?.mayStartJob && (this.writer.hasSlot || asker === this);
-    lane?.hurry('budget');
+    const helps = lane.mayStartJob && (this.writer.hasSlot || asker === this);
+    const bytes = helps ? (lane.open as Batch<T>).heldBytes : 0;
+    lane.hurry('budget');
     this.drain();
-    return helps;
+    return bytes;
   }
 
   onPressure(underPressure: boolean): void {

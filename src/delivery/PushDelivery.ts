@@ -117,7 +117,7 @@ export class PushDelivery<T> extends Delivery<T> {
   }
 
   #sendOthers(lane: Lane<T>, size: number): void {
-    if (this.#starves(lane, size)) this.pool.relieve(this, this.#bytesNeeded(lane, size));
+    if (this.#starves(lane, size)) this.pool.relieve(this, size - this.pool.admitted.free);
   }
 
   /** Whether only others can free the bytes that the lane lacks. */
@@ -132,6 +132,8 @@ export class PushDelivery<T> extends Delivery<T> {
     if (this.#waitingRoom.enter(lane, item, size)) {
       this.settings.tally?.enqueue(size);
       if (lane.line?.size === 1) this.#block(lane.line, size);
+      // So that the pool is settled, now that it knows who waits.
+      this.stale = true;
     } else {
       this.lanes.review(lane);
       this.account([item], 0, 'overload', this.#overloaded());

@@ -1,4 +1,4 @@
-import { from, map, merge, NEVER, of, range, take, timer } from 'rxjs';
+import { from, map, merge, mergeAll, NEVER, of, range, Subject, take, timer } from 'rxjs';
 import {
   batchMapFrom,
   BatchMetrics,
@@ -378,6 +378,74 @@ describe('a lane that is short of room', () => {
       subs: '^',
       result: 'n@7',
     });
+  });
+
+  test('counts no framing as room that a batch will free', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const sizeOf = sizes({ s: 50, L: 100, 1: 160 });
+    const options = { budget, key: byKind, maxAgeMs: 90, sizeOf, itemOverheadBytes: 26, waitMs: 0 };
+    hog(t, budget, 800);
+    t.flow(dropping(t, t.write(0), options), {
+      source: '-sL--1',
+      subs: '^',
+      result: 'L@5 s@5 1@95',
+    });
+  });
+
+  test('goes on having batches sent when each frees too little at once', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { maxAgeMs: 90, sizeOf: sizes({ l: 100, s: 40, n: 170 }, 30) };
+    const buffer = (source, result) =>
+      t.flow(budgetedBuffer(budget, t.options(options)), { source, subs: '^', result });
+    hog(t, budget, 800);
+    t.flow(dropping(t, t.write(3), { ...options, budget }), {
+      source: '-l',
+      subs: '^',
+      result: 'l@5',
+    });
+    t.flow(dropping(t, t.write(3), { ...options, budget }), {
+      source: '--n',
+      subs: '^',
+      result: 'n@8',
+    });
+    buffer('---s', '[s]@5');
+    buffer('----s', '[s]@5');
+  });
+
+  test('has a batch sent again when it only moves to another member of the budget', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { maxAgeMs: 90, sizeOf: sizes({ l: 100, n: 120 }) };
+    const buffer = budgetedBuffer(budget, t.options(options));
+    hog(t, budget, 800);
+    t.flow((source) => source.pipe(buffer, mergeAll(), buffer), {
+      source: '-l',
+      subs: '^',
+      result: '[l]@2',
+    });
+    t.flow(dropping(t, t.write(3), { ...options, budget }), {
+      source: '--n',
+      subs: '^',
+      result: 'n@95',
+    });
+  });
+
+  test('gives up on a batch whose subscriber puts it back every time', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { maxAgeMs: Infinity, sizeOf: sizes({ l: 100, n: 120 }) };
+    const source = new Subject();
+    let returns = 0;
+    hog(t, budget, 800);
+    source
+      .pipe(budgetedBuffer(budget, t.options(options)), take(1000))
+      .subscribe(([item]) => (returns++, source.next(item)));
+    t.at(1, () => source.next('l'));
+    t.flow(dropping(t, t.write(3), { ...options, budget, waitMs: 5 }), {
+      source: '--n',
+      subs: '^',
+      result: '',
+      drops: ['n overload@7'],
+    });
+    return () => expect(returns).toBeLessThan(10);
   });
 
   test('has the largest open batch of another key sent when it has none', (t) => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { schedules } from './schedules';
+import { crowdedSchedules, schedules } from './schedules';
 import { play } from './World';
 
 test.each([1, 2, 3])(
@@ -11,3 +11,9 @@ test.each([1, 2, 3])(
   },
   300_000,
 );
+
+test('no item waits for ever behind open batches, in 3,000 random schedules', async () => {
+  await expect(
+    fc.assert(fc.asyncProperty(crowdedSchedules, play), { seed: 1, numRuns: 3000 }),
+  ).resolves.toBeUndefined();
+}, 300_000);

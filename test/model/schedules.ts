@@ -67,3 +67,32 @@ export const schedules = fc.record({
   streams: fc.array(stream, { minLength: 1, maxLength: 4 }),
   commands: fc.array(command, { maxLength: 50, size: 'max' }),
 });
+
+const crowdedStream = fc
+  .tuple(stream, pick('batchMap', 'batchMap', 'pooledBuffer'), upTo(4), pick(['ok'], ['ok'], []))
+  .map(([spec, kind, itemOverheadBytes, atOnce]) => ({
+    ...spec,
+    ...{ kind, itemOverheadBytes, atOnce, maxBytes: 1000, maxItems: Infinity, startsLate: false },
+    ...{ maxAgeMs: Infinity, waitMs: Infinity, maxQueuedItems: Infinity, timeoutMs: Infinity },
+  }));
+
+const crowdingPush = on('push', {
+  items: fc.array(fc.record({ size: pick(2, 3, 5, 5, 8, 45, 52, 58), key: upTo(7) }), {
+    minLength: 1,
+    maxLength: 3,
+  }),
+});
+
+/** Small open batches that stand in the way of large items, with no timer to hide a stall. */
+export const crowdedSchedules = fc.record({
+  bytes: fc.constant(60),
+  streams: fc.array(crowdedStream, { minLength: 1, maxLength: 3 }),
+  commands: fc.array(
+    weighted(
+      [6, crowdingPush],
+      [1, on('settle', { which: upTo(2), outcome })],
+      [1, on('reenter', { hook: pick('next', 'write'), action: crowdingPush })],
+    ),
+    { maxLength: 10 },
+  ),
+});
