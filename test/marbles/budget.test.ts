@@ -448,6 +448,38 @@ describe('a lane that is short of room', () => {
     return () => expect(returns).toBeLessThan(10);
   });
 
+  test('has no more sent once the room is just enough, and goes in on its last byte', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { budget, maxAgeMs: 90, sizeOf: sizes({ s: 10, l: 100, n: 190 }) };
+    hog(t, budget, 800);
+    t.flow(dropping(t, t.write(2), options), { source: '-s', subs: '^', result: 's@93' });
+    t.flow(dropping(t, t.write(2), options), { source: '-l', subs: '^', result: 'l@5' });
+    t.flow(dropping(t, t.write(2), options), { source: '---n', subs: '^', result: 'n@7' });
+  });
+
+  test('has no batch of another stream sent while a write of its own is running', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { budget, maxAgeMs: 90, sizeOf: sizes({ a: 150, b: 150 }) };
+    hog(t, budget, 700);
+    t.flow(dropping(t, t.write(2), options), { source: '-s', subs: '^', result: 's@93' });
+    t.flow(eager(t, t.write(2), { budget, sizeOf: () => 1 }), {
+      source: '---c',
+      subs: '^',
+      result: 'c@5',
+    });
+    t.flow(dropping(t, t.write(20), options), { source: '-ab', subs: '^', result: 'a@21 b@41' });
+  });
+
+  test('has any number of batches sent, as long as each frees some room', (t) => {
+    const budget = new MemoryBudget({ bytes: 1000 });
+    const options = { budget, maxAgeMs: 90, sizeOf: sizes({ l: 100, n: 200 }, 3) };
+    const byItem = dropping(t, t.write(0), { ...options, key: (item) => item });
+    hog(t, budget, 800);
+    t.flow(dropping(t, t.write(3), options), { source: '-l', subs: '^', result: 'l@5' });
+    t.flow(dropping(t, t.write(3), options), { source: '--n', subs: '^', result: 'n@8' });
+    t.at(3, () => merge(range(30), NEVER).pipe(byItem).subscribe());
+  });
+
   test('has the largest open batch of another key sent when it has none', (t) => {
     const budget = new MemoryBudget({ bytes: 1000 });
     const sizeOf = sizes({ s: 50, L: 100, 1: 120 });
