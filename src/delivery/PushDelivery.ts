@@ -131,9 +131,11 @@ export class PushDelivery<T> extends Delivery<T> {
     );
     if (this.#waitingRoom.enter(lane, item, size)) {
       this.settings.tally?.enqueue(size);
-      if (lane.line?.size === 1) this.#block(lane.line, size);
-      // So that the pool is settled, now that it knows who waits.
-      this.stale = true;
+      if (lane.line?.size === 1) {
+        this.#block(lane.line, size);
+        // So that the pool is settled, now that it knows who waits.
+        this.stale = true;
+      }
     } else {
       this.lanes.review(lane);
       this.account([item], 0, 'overload', this.#overloaded());
