@@ -258,6 +258,8 @@ describe('a lane that is short of room', () => {
     const operator = waitThenDrop(() => NEVER, t.options({ budget, sizeOf: () => bytes }));
     t.flow(from('h').pipe(operator), { result: '' });
   };
+  const buffersOn = (t, budget, options) => (source, result) =>
+    t.flow(budgetedBuffer(budget, t.options(options)), { source, subs: '^', result });
 
   test('sends its open batch early when it has no write running', (t) => {
     const budget = new MemoryBudget({ bytes: 1000 });
@@ -367,8 +369,7 @@ describe('a lane that is short of room', () => {
   test('has as many open batches sent as it takes', (t) => {
     const budget = new MemoryBudget({ bytes: 1000 });
     const options = { maxAgeMs: 90, sizeOf: sizes({ s: 10, m: 60, l: 100, n: 150 }) };
-    const buffer = (source, result) =>
-      t.flow(budgetedBuffer(budget, t.options(options)), { source, subs: '^', result });
+    const buffer = buffersOn(t, budget, options);
     hog(t, budget, 800);
     buffer('-s', '[s]@91');
     buffer('-m', '[m]@5');
@@ -394,9 +395,8 @@ describe('a lane that is short of room', () => {
 
   test('goes on having batches sent when each frees too little at once', (t) => {
     const budget = new MemoryBudget({ bytes: 1000 });
-    const options = { maxAgeMs: 90, sizeOf: sizes({ l: 100, s: 40, n: 170 }, 30) };
-    const buffer = (source, result) =>
-      t.flow(budgetedBuffer(budget, t.options(options)), { source, subs: '^', result });
+    const options = { maxAgeMs: 90, sizeOf: sizes({ l: 100, s: 40, n: 170 }) };
+    const buffer = buffersOn(t, budget, options);
     hog(t, budget, 800);
     t.flow(dropping(t, t.write(3), { ...options, budget }), {
       source: '-l',
