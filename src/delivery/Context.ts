@@ -1,3 +1,5 @@
+import type { Unsubscribable } from 'rxjs';
+
 /** What a write is told about the attempt that it makes. */
 export interface WriteContext {
   /** Aborted when the attempt times out or the stream ends before it does. */
@@ -6,6 +8,13 @@ export interface WriteContext {
   readonly batchId: string;
   /** 1 for the first. */
   readonly attempt: number;
+  /**
+   * Has the attempt time out after `ms`, unless this is unsubscribed first or the operator has a
+   * `timeoutMs` of its own.
+   *
+   * @internal
+   */
+  limitTime?(ms: number): Unsubscribable;
 }
 
 /** What a write of a batch is told, and what it can say of single items. */
