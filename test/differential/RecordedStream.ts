@@ -3,18 +3,21 @@ import { Actor } from '../model/Actor';
 
 const idsOf = (items) => `[${items.map(({ id }) => id)}]`;
 const show = (value) => (Array.isArray(value) ? idsOf(value) : value);
+const given = (flag, value) => (flag ? value : undefined);
 
 // Reports are read by name, since a later build may add to them.
 const REASONS = ['overload', 'oversize', 'failed', 'cancelled', 'unconfirmed'];
 const FLUSH = ['itemCount', 'bytes', 'trigger', 'ageMs', 'latencyMs', 'attempts', 'outcome'];
 const COUNTS = ['submitted', 'processed', 'dropped', 'retried', 'heldItems', 'heldBytes'];
+const RETRY = ['attempt', 'delayMs', 'itemCount'];
+const INPUTS = ['source', 'flushOn', 'pauseWhen', 'stopOn', 'wakeOn'];
 const LATENCY = ['count', 'sum', 'max', 'p50', 'p99'];
-const fields = (report, names) => names.map((name) => `${name}=${report[name]}`).join(' ');
+export const fields = (report, names) => names.map((name) => `${name}=${report[name]}`).join(' ');
 
 /** The class and code, and the message only if the schedule wrote it. */
 export function describeError(error) {
   if (!(error instanceof Error)) return String(error);
-  const isOurs = ['planned', 'thrown'].includes(error.message);
+  const isOurs = ['planned', 'thrown', 'refused'].includes(error.message);
   return `${error.name}(${isOurs ? error.message : (error.code ?? '')})`;
 }
 
@@ -25,8 +28,8 @@ export class RecordedStream extends Actor {
   constructor(world, spec, name) {
     super(world, spec);
     this.name = name;
-    this.logInUse = world.watch(`${name} in use`, ['source', 'flushOn', 'pauseWhen', 'stopOn']);
-    this.logCounts = world.watch(name, [...COUNTS, 'queueDepthHighWatermark']);
+    this.logInUse = world.watch(`${name} in use`, INPUTS);
+    this.logCounts = world.watch(name, [...COUNTS, 'collapsed', 'queueDepthHighWatermark']);
     this.logDrops = world.watch(`${name} droppedBy`, REASONS);
     this.logLatency = world.watch(`${name} flushLatencyMs`, LATENCY);
     if (spec.hasMetrics) this.metrics = new world.library.BatchMetrics();
@@ -44,33 +47,48 @@ export class RecordedStream extends Actor {
     if (this.metrics && this.spec.watchesMetrics) {
       this.metrics.flushes$.subscribe((flush) => this.called('flushes$', fields(flush, FLUSH)));
       this.metrics.idle$.subscribe(() => this.called('idle$'));
+      this.metrics.heldItems$.subscribe((count) => this.called('heldItems$', count));
     }
-    const end = (how) => {
-      this.state = 'ended';
-      this.logState();
-      this.called('end', how);
-    };
+    this.open();
+  }
+
+  open() {
     const observer = {
       next() {},
-      error: (error) => end(describeError(error)),
-      complete: () => end('complete'),
+      error: (error) => this.end(describeError(error)),
+      complete: () => this.end('complete'),
     };
-    this.build()
+    this.operate(this.world.library, this.parts())
       .pipe(tap((value) => this.called('next', show(value))))
       .subscribe(Object.assign(this.subscription, observer));
   }
 
-  build() {
+  end(how) {
+    this.state = 'ended';
+    this.logState();
+    this.called('end', how);
+  }
+
+  arrive(spec) {
+    return { ...spec, ...super.arrive(spec) };
+  }
+
+  parts() {
     const { spec, world } = this;
-    const given = (flag, value) => (flag ? value : undefined);
-    const sizeOf = ({ id, size }) => (this.called('sizeOf', id), size);
-    const shouldRetry = (error) => (this.called('shouldRetry', describeError(error)), true);
+    const sizeOf = ({ id, size, flaw }) => {
+      this.called('sizeOf', id);
+      if (flaw === 'unmeasurable') throw new Error('planned');
+      return size;
+    };
     const onDrop = ({ items, reason, error }) =>
       this.called('onDrop', `${idsOf(items)} ${reason} ${describeError(error)}`);
-    const onWarning = ({ dropped, totalDropped, droppedBy }) =>
-      this.called('onWarning', `${dropped} of ${totalDropped}: ${fields(droppedBy, REASONS)}`);
+    const onWarning = ({ dropped, totalDropped, droppedBy, error }) => {
+      const counts = `${dropped} of ${totalDropped}: ${fields(droppedBy, REASONS)}`;
+      this.called('onWarning', `${counts} ${describeError(error)}`);
+    };
+    const priorityOf = ({ id, priority }) => (this.called('priorityOf', id), priority);
 
-    return this.operate(world.library, {
+    return {
       budget: spec.hasBudget ? world.budget : given(this.isBuffer, world.bytes),
       pullSource: given(this.pulls, this.pullSource()),
       write: (items, context) => this.write(items, context),
@@ -85,14 +103,53 @@ export class RecordedStream extends Actor {
       batch: { flushOn: given(spec.hasFlushOn, this.flush) },
       delivery: {
         pauseWhen: given(spec.hasPauseWhen, this.pause),
-        retry: {
-          count: spec.retryCount,
-          delayMs: 5,
-          jitter: spec.jitter,
-          shouldRetry: given(spec.hasShouldRetry, shouldRetry),
-        },
+        limiter: world.limiters.filter((_, at) => spec.usesLimiter[at]),
+        retry: this.retry(),
+        ...given(spec.merge, this.collapsing()),
+        ...given(spec.hasPriority && !this.pulls, { priorityOf }),
       },
-      pull: { stopOn: this.pulls ? this.stopOn() : undefined },
+      pull: this.pulls && { stopOn: this.stopOn(), checkpoint: this.checkpoint() },
+    };
+  }
+
+  retry() {
+    const { spec } = this;
+    const shouldRetry = (error) => {
+      this.called('shouldRetry', describeError(error));
+      return spec.shouldRetry;
+    };
+    const onRetry = (retry) =>
+      this.called('onRetry', `${fields(retry, RETRY)} ${describeError(retry.error)}`);
+    return {
+      count: spec.retryCount,
+      delayMs: 5,
+      maxDelayMs: spec.maxDelayMs,
+      jitter: spec.jitter,
+      maxRejectedInARow: spec.maxRejectedInARow,
+      maxThrottledMs: spec.maxThrottledMs,
+      shouldRetry: given(spec.shouldRetry !== undefined, shouldRetry),
+      onRetry: given(spec.hasOnRetry, onRetry),
+      wakeOn: given(spec.hasWakeOn, this.wake),
+    };
+  }
+
+  collapsing() {
+    const combine = (older, newer) => {
+      this.called('combine', idsOf([older, newer]));
+      if (newer.flaw === 'unmergeable') throw new Error('planned');
+      return { ...newer, id: `${older.id}+${newer.id}`, size: older.size + newer.size };
+    };
+    return {
+      collapseBy: ({ id, name }) => (this.called('collapseBy', id), name),
+      combine: given(this.spec.merge === 'sum', combine),
+    };
+  }
+
+  checkpoint() {
+    return given(this.spec.hasCheckpoint, {
+      positionOf: ({ id }) => (this.called('positionOf', id), id),
+      save: (position) => (this.called('save', position), this.beginSave()),
+      maxAheadItems: this.spec.maxAheadItems,
     });
   }
 
@@ -128,6 +185,9 @@ export class RecordedStream extends Actor {
   write(items, context) {
     const label = `${idsOf(items)} attempt ${context.attempt}`;
     this.called('write', this.spec.readsContext ? this.readContext(context, label) : label);
+    items.forEach(({ flaw }, index) => {
+      if (flaw === 'refused') context.reject?.(index, new Error('refused'));
+    });
 
     if (this.spec.writes === 'synchronous') return [`wrote ${label}`];
     const attempt = this.run({ items });
@@ -146,7 +206,8 @@ export class RecordedStream extends Actor {
   }
 
   settle(write, outcome) {
-    this.answer(this.world.library, write, outcome);
+    const isPoisoned = outcome === 'ok' && write.items.some(({ flaw }) => flaw === 'poison');
+    this.answer(this.world.library, write, isPoisoned ? 'split' : outcome);
   }
 
   logState() {
@@ -155,10 +216,11 @@ export class RecordedStream extends Actor {
       flushOn: this.flush.observed,
       pauseWhen: this.pause.observed,
       stopOn: this.stop.observed,
+      wakeOn: this.wake.observed,
     });
     if (!this.metrics) return;
     const counts = this.metrics.snapshot();
-    this.logCounts(counts);
+    this.logCounts({ collapsed: 0, ...counts });
     this.logDrops(counts.droppedBy);
     this.logLatency(counts.flushLatencyMs);
   }

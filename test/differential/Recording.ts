@@ -1,6 +1,7 @@
 import { config } from 'rxjs';
 import { timeoutProvider } from 'rxjs/internal/scheduler/timeoutProvider';
 import { Scene } from '../model/Scene';
+import { RecordedQueue } from './RecordedQueue';
 import { describeError, RecordedStream } from './RecordedStream';
 
 let current;
@@ -17,7 +18,7 @@ export function captureGlobals() {
 /** Plays a schedule through one build, and returns a line for each thing seen from outside. */
 export async function record(library, schedule) {
   current = new Recording(library, schedule);
-  await current.play(schedule.commands);
+  await current.play(schedule.commands).catch((error) => current.log(`stopped: ${error}`));
   return current.trace;
 }
 
@@ -30,7 +31,7 @@ class Recording extends Scene {
   logBudget = this.watch('budget', ['bytes', 'heldBytes', 'slots', 'streamBytes', 'underPressure']);
   logInUse = this.watch('in use', ['timers', 'bytes', 'pressure']);
 
-  constructor(library, { bytes, budgetOptions, streams }) {
+  constructor(library, { bytes, budgetOptions, watchesBudget, limiters, streams }) {
     super(bytes);
     this.library = library;
     this.budget = new library.MemoryBudget({
@@ -39,7 +40,41 @@ class Recording extends Scene {
       yieldEveryBytes: 1024,
       ...budgetOptions,
     });
-    this.streams = streams.map((spec, at) => new RecordedStream(this, spec, `stream ${at}`));
+    if (watchesBudget) {
+      this.budget.streamBytes$.subscribe((share) => this.called('streamBytes$', share));
+    }
+    this.limiters = limiters.map((spec, at) => this.limiterFor(spec, `limiter ${at}`));
+    this.streams = streams.map((spec, at) => {
+      const Recorded = spec.kind === 'queue' ? RecordedQueue : RecordedStream;
+      return new Recorded(this, spec, `stream ${at}`);
+    });
+  }
+
+  limiterFor(spec, name) {
+    const options = { ...spec, scheduler: this.scheduler };
+    if (!spec.max) return new this.library.RateLimiter(options);
+    const limiter = new this.library.AdaptiveLimiter(options);
+    limiter.limit$.subscribe((limit) => this.called('limit$', `of ${name} ${limit}`));
+    return limiter;
+  }
+
+  called(hook, detail) {
+    this.log(`${hook} ${detail}`);
+    this.hook(hook);
+  }
+
+  /** Takes a slot of the budget by hand, or gives it back. */
+  toggleGuest() {
+    const { guest } = this;
+    this.guest = undefined;
+    if (guest) guest.unsubscribe();
+    else this.guest = this.budget.join();
+  }
+
+  async finish() {
+    await super.finish();
+    // For what limiters still hold back.
+    await this.step(() => this.advance(10_000));
   }
 
   log(line) {
@@ -69,6 +104,7 @@ class Recording extends Scene {
     this.log(`> ${command.type} at ${command.at % this.streams.length}`);
     if (command.type === 'throw') throw new Error('thrown');
     if (command.type === 'together') command.actions.forEach((action) => this.do(action));
+    else if (command.type === 'join') this.toggleGuest();
     else super.do(command);
   }
 

@@ -6,11 +6,23 @@ const only = (from, names) =>
 /** Whether a partial failure names the item at this index. */
 export const isRefused = (at) => at % 2 === 1;
 
+/** The options of the `RetryableError` for each outcome that is one. `some` names `indexes`. */
+export const FAILURES = {
+  retry: {},
+  later: { afterMs: 12 },
+  partial: { some: true },
+  split: { split: true },
+  splitSome: { split: true, some: true },
+  throttled: { throttled: true },
+  throttledFor: { throttled: true, afterMs: 12 },
+};
+
 /** The source, the sink and the controls around one operator of a schedule. */
 export class Actor {
   source = new Subject();
   flush = new Subject();
   stop = new Subject();
+  wake = new Subject();
   pause = new BehaviorSubject(false);
   subscription = new Subscription();
   state = 'unstarted';
@@ -18,6 +30,7 @@ export class Actor {
   attempts = 0;
   running = [];
   pendingRead;
+  saving;
 
   constructor(world, spec) {
     this.world = world;
@@ -34,6 +47,10 @@ export class Actor {
     this.subscription.unsubscribe();
   }
 
+  requestFlush() {
+    this.flush.next();
+  }
+
   push(spec) {
     if (this.source.observed) this.source.next(this.arrive(spec));
   }
@@ -42,11 +59,8 @@ export class Actor {
     return { id: this.arrived++, size, key: this.keyed ? key : 0, at: this.world.now, tries: 0 };
   }
 
-  /**
-   * The operator that the spec names. The options listed here are those that every release takes.
-   * Any other comes in `common`, `batch`, `delivery` or `pull`.
-   */
-  operate(library, { budget, source = this.source, pullSource, write, common, ...more }) {
+  /** The spec's plain options in groups, each joined by those that are given here. */
+  groupOptions({ budget, common, ...more }) {
     const { spec, world } = this;
     const batch = {
       ...only(spec, 'maxBytes maxItems maxAgeMs itemOverheadBytes batchOverheadBytes whenOversize'),
@@ -62,13 +76,28 @@ export class Actor {
       ...common,
       ...more.delivery,
     };
+    return { batch, waiting, delivery };
+  }
+
+  queueFor({ BatchQueue }, { write, ...parts }) {
+    const { batch, waiting, delivery } = this.groupOptions(parts);
+    delete delivery.whenFailed;
+    const whenOverloaded = this.spec.whenOverloaded.replace('error', 'drop');
+    return new BatchQueue(write, { ...delivery, ...waiting, ...batch, whenOverloaded });
+  }
+
+  /** The operator that the spec names. */
+  operate(library, { source = this.source, pullSource, write, ...parts }) {
+    const { spec } = this;
+    const { budget } = parts;
+    const { batch, waiting, delivery } = this.groupOptions(parts);
     const { whenOverloaded } = spec;
 
     switch (spec.kind) {
       case 'buffer':
         return source.pipe(library.bufferTimeOrSize(batch));
       case 'byteBuffer': {
-        const { maxBytes, ...rest } = batch;
+        const { maxBytes = 25, ...rest } = batch;
         return source.pipe(library.bufferByBytes(maxBytes, rest));
       }
       case 'pooledBuffer':
@@ -82,7 +111,7 @@ export class Actor {
           library.batchMap(write, { ...delivery, ...waiting, ...batch, whenOverloaded }),
         );
       default:
-        return library.batchMapFrom(pullSource, write, { ...delivery, ...batch, ...more.pull });
+        return library.batchMapFrom(pullSource, write, { ...delivery, ...batch, ...parts.pull });
     }
   }
 
@@ -115,6 +144,22 @@ export class Actor {
     });
   }
 
+  /** What `save` returns. Unless it is done at once, it runs until `endSave`. */
+  beginSave() {
+    if (this.spec.savesAtOnce || this.world.healed) return undefined;
+    return new Observable((subscriber) => {
+      this.saving = subscriber;
+      return () => this.saving === subscriber && (this.saving = undefined);
+    });
+  }
+
+  endSave(fails) {
+    const { saving } = this;
+    this.saving = undefined;
+    if (fails) saving?.error(new Error('planned'));
+    else saving?.complete();
+  }
+
   forget(write) {
     this.running = this.running.filter((other) => other !== write);
   }
@@ -125,8 +170,8 @@ export class Actor {
     this.forget(write);
     if (outcome === 'ok') return subscriber.complete();
     if (outcome === 'fatal') return subscriber.error(new Error('planned'));
-    const indexes = outcome === 'partial' ? [...items.keys()].filter(isRefused) : undefined;
-    const afterMs = outcome === 'later' ? 12 : undefined;
-    subscriber.error(new RetryableError('planned', { afterMs, indexes }));
+    const { some, ...options } = FAILURES[outcome];
+    const indexes = some && [...items.keys()].filter(isRefused);
+    subscriber.error(new RetryableError('planned', { ...options, indexes }));
   }
 }

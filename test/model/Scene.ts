@@ -53,7 +53,13 @@ export class Scene {
       case 'start':
         return stream.start();
       case 'flush':
-        return stream.flush.next();
+        return stream.requestFlush();
+      case 'wake':
+        return stream.wake.next();
+      case 'withdraw':
+        return stream.withdraw?.(command.which);
+      case 'saved':
+        return stream.endSave?.(command.fails);
       case 'pause':
         stream.wasPausedWithin ||= this.depth > 0;
         return stream.pause.next(command.value);
@@ -85,6 +91,9 @@ export class Scene {
   async heal() {
     this.armed = [];
     this.healed = true;
+    for (const stream of this.streams) {
+      if (stream.saving) await this.step(() => stream.endSave(false));
+    }
     await this.step(() => this.pressure.next(false));
     for (const stream of this.streams) {
       await this.step(() => stream.pause.next(false));

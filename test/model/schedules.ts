@@ -42,8 +42,7 @@ export const on = (type, fields = {}) =>
 export const weighted = (...entries) =>
   fc.oneof(...entries.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 
-/** The differential run plays these on old releases too: one that needs more goes in `command`. */
-export const action = weighted(
+const action = weighted(
   [30, on('push', { items: fc.array(item, { minLength: 1, maxLength: 5 }) })],
   [16, on('settle', { which: upTo(2), outcome })],
   [3, on('start')],

@@ -1,13 +1,7 @@
 import assert from 'node:assert/strict';
 import { Subject, takeUntil } from 'rxjs';
-import { BatchQueue } from '../../../src';
+import * as library from '../../../src';
 import { Sender } from './Sender';
-
-const PLAIN_OPTIONS = [
-  ...['maxBytes', 'maxItems', 'maxAgeMs', 'itemOverheadBytes', 'batchOverheadBytes'],
-  ...['whenOversize', 'concurrency', 'maxQueuedItems', 'maxWaitingItems', 'waitMs'],
-  ...['whenOverloaded', 'timeoutMs', 'graceMs'],
-];
 
 /** A `BatchQueue` and those who call it. The source's end is `close`, and its `flush` the queue's. */
 export class Callers extends Sender {
@@ -15,17 +9,15 @@ export class Callers extends Sender {
   flushes = [];
 
   open() {
-    const { world, spec } = this;
+    const { world } = this;
     const { common, delivery } = this.options();
-    this.queue = new BatchQueue(
-      world.guard((items, context) => this.write(items, context)),
-      {
-        ...Object.fromEntries(PLAIN_OPTIONS.map((name) => [name, spec[name]])),
-        ...{ ...common, ...delivery, budget: world.budget },
-        key: this.keyed ? ({ key }) => (world.hook('key'), key) : undefined,
-        resultOf: (written, item, index) => written[index].members.includes(item),
-      },
-    );
+    const resultOf = (written, item, index) => written[index].members.includes(item);
+    this.queue = this.queueFor(library, {
+      budget: world.budget,
+      write: world.guard((items, context) => this.write(items, context)),
+      common,
+      delivery: { ...delivery, resultOf },
+    });
     this.queue.heldItems$.subscribe((count) => (this.heldItems = count));
     const close = () => {
       this.isClosed = true;
@@ -46,8 +38,7 @@ export class Callers extends Sender {
   }
 
   push(spec) {
-    // A scheduler's error closes a queue, at a moment that only a call would show.
-    if (!this.queue || this.isClosed || this.world.hasSchedulerThrown) return;
+    if (!this.queue || this.isClosed) return;
     const { world } = this;
     const call = { item: this.arrive(spec), answers: [], leave: new Subject() };
     const answer = (value) => (call.answers.push(value), world.hook('next'));
@@ -92,8 +83,6 @@ export class Callers extends Sender {
   }
 
   check() {
-    // A queue that its scheduler has closed shows that by letting go of its inputs.
-    if (this.queue && this.world.hasSchedulerThrown && !this.pause.observed) this.onEnd();
     super.check();
     assert.equal(this.heldItems ?? 0, this.tally.held.length, 'heldItems$ is behind');
     for (const { item, answers, hasLeft } of this.calls) {
@@ -102,8 +91,7 @@ export class Callers extends Sender {
       if (item.fate === 'stored') assert.equal(answers[0], true, "a call got another's result");
       else if (item.error) assert.equal(answers[0], item.error, "a call got another's error");
       else if (answers.length) assert.ok(answers[0] instanceof Error, 'a dropped call succeeded');
-      const mayCancel = this.isClosed || this.world.hasSchedulerThrown;
-      assert.ok(item.fate !== 'cancelled' || mayCancel, 'a call was withdrawn by another');
+      assert.ok(item.fate !== 'cancelled' || this.isClosed, 'a call was withdrawn by another');
     }
     const hasLeft = (member) => this.calls[member.id].hasLeft;
     const isUnwanted = (item) => !item.isSent && item.members.every(hasLeft);

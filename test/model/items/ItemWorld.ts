@@ -19,10 +19,8 @@ export async function playItems(schedule) {
 }
 
 function streamFor(world, spec) {
-  const { kind, whenOverloaded } = spec;
-  if (kind.startsWith('pull')) return new Puller(world, spec);
-  if (kind !== 'queue') return new Sender(world, spec);
-  return new Callers(world, { ...spec, whenOverloaded: whenOverloaded.replace('error', 'drop') });
+  if (spec.kind.startsWith('pull')) return new Puller(world, spec);
+  return spec.kind === 'queue' ? new Callers(world, spec) : new Sender(world, spec);
 }
 
 class ItemWorld extends CheckedScene {
@@ -41,30 +39,7 @@ class ItemWorld extends CheckedScene {
   }
 
   do(command) {
-    const stream = this.streams[command.at % this.streams.length];
-    switch (command.type) {
-      case 'wake':
-        return stream.wake.next();
-      case 'withdraw':
-        return stream.withdraw?.(command.which);
-      case 'saved':
-        return stream.endSave?.(command.fails);
-      case 'breakScheduler':
-        return this.breakScheduler();
-      case 'resize':
-        return this.isRoomy || super.do(command);
-      default:
-        return super.do(command);
-    }
-  }
-
-  /** Has the next timer that is asked for throw. */
-  breakScheduler() {
-    this.scheduler.schedule = () => {
-      delete this.scheduler.schedule;
-      this.hasSchedulerThrown = true;
-      throw new Error('planned');
-    };
+    if (command.type !== 'resize' || !this.isRoomy) super.do(command);
   }
 
   async step(action) {
@@ -95,9 +70,6 @@ class ItemWorld extends CheckedScene {
   }
 
   async heal() {
-    delete this.scheduler.schedule;
-    this.healed = true;
-    for (const stream of this.streams) await this.step(() => stream.endSave?.(false));
     await super.heal();
     for (const { spec, tally, pulls, state } of this.streams) {
       const hasOpenBatches = spec.kind !== 'waitThenDrop' && spec.maxAgeMs === Infinity;

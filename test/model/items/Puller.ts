@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { Observable } from 'rxjs';
 import { Sender } from './Sender';
 
 const isDone = ({ fate, mistake }) => fate !== 'held' && fate !== 'cancelled' && !mistake;
@@ -7,7 +6,6 @@ const isDone = ({ fate, mistake }) => fate !== 'held' && fate !== 'cancelled' &&
 /** `batchMapFrom` with a checkpoint, whose positions are the items' ids. */
 export class Puller extends Sender {
   passed = -1;
-  saving;
 
   get pull() {
     const { world, spec, tally } = this;
@@ -42,11 +40,7 @@ export class Puller extends Sender {
       'a checkpoint passed a rejected item too soon',
     );
     this.world.hook('save');
-    if (this.spec.savesAtOnce || this.world.healed) return undefined;
-    return new Observable((subscriber) => {
-      this.saving = subscriber;
-      return () => this.saving === subscriber && (this.saving = undefined);
-    });
+    return this.beginSave();
   }
 
   /** Whether splitting surely rejected an item, and nothing since allows it to be passed. */
@@ -65,13 +59,6 @@ export class Puller extends Sender {
     const next = this.tally.members[this.passed + 1];
     const isDue = this.state === 'live' && !this.saving && next?.fate === 'stored';
     assert.ok(!isDue, 'a checkpoint lags');
-  }
-
-  endSave(fails) {
-    const { saving } = this;
-    this.saving = undefined;
-    if (fails) saving?.error(new Error('planned'));
-    else saving?.complete();
   }
 
   onEnd(error) {

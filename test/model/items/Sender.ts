@@ -1,26 +1,15 @@
 import assert from 'node:assert/strict';
-import { finalize, Subject } from 'rxjs';
+import { finalize } from 'rxjs';
 import * as library from '../../../src';
-import { Actor, isRefused } from '../Actor';
+import { Actor, FAILURES, isRefused } from '../Actor';
 import { sum } from '../Stream';
 import { Backoffs, DELAY_MS } from './Backoffs';
 import { Tally } from './Tally';
-
-const FAILURES = {
-  retry: {},
-  later: { afterMs: 12 },
-  partial: { some: true },
-  split: { split: true },
-  splitSome: { split: true, some: true },
-  throttled: { throttled: true },
-  throttledFor: { throttled: true, afterMs: 12 },
-};
 
 /** A delivery operator under test, and the receiver that it writes to. */
 export class Sender extends Actor {
   metrics = new library.BatchMetrics();
   tally = new Tally();
-  wake = new Subject();
   /** The drops of this step. */
   drops = [];
   /** The newest member that was stored, by key and name. */
@@ -198,7 +187,7 @@ export class Sender extends Actor {
   /** Whether the stream may have given up its writes, and have yet to say so. */
   get mayBeClosing() {
     const { state, world } = this;
-    return state !== 'live' || world.hasSchedulerThrown || world.depth > 0;
+    return state !== 'live' || world.depth > 0;
   }
 
   tellLimiters(outcome, { throttled, afterMs = 0 }, isUnsure) {

@@ -24,7 +24,7 @@ const outcome = pick(
   ...['split', 'splitSome', 'throttled', 'throttledFor'],
 );
 
-const options = fc.record({
+export const options = fc.record({
   kind: pick('batchMap', 'batchMap', 'waitThenDrop', 'queue', 'queue', 'pull', 'pullAsync'),
   whenOverloaded: pick('drop', 'drop', 'dropOldest', 'dropOldest', 'error'),
   /** How large a merged item is; undefined for no collapsing. */
@@ -42,7 +42,7 @@ const options = fc.record({
 
 const withdraw = on('withdraw', { which: pick(0, 0, 1, 2, 3, 5) });
 
-const action = weighted(
+export const action = weighted(
   [30, on('push', { items: fc.array(item, { minLength: 1, maxLength: 5 }) })],
   [18, on('settle', { which: upTo(2), outcome })],
   [4, withdraw],
@@ -54,7 +54,7 @@ const action = weighted(
   [2, on('pressure', { value: fc.boolean() })],
   [2, on('resize', { bytes: pick(0, 10, 40, 100) })],
   [1, on('complete')],
-  [1, weighted([1, on('error')], [1, on('unsubscribe')], [1, on('breakScheduler')])],
+  [1, weighted([1, on('error')], [1, on('unsubscribe')])],
 );
 
 const hook = pick(
@@ -91,14 +91,14 @@ export const itemSchedules = fc.record({
   commands: fc.array(command, { maxLength: 40, size: 'max' }),
 });
 
-const rate = fc.record({
+export const rate = fc.record({
   writes: pick(1, 2, 5, Infinity),
   items: pick(2, 5, Infinity, Infinity),
   bytes: pick(12, 40, Infinity, Infinity),
   perMs: pick(10, 30),
 });
 
-const adaptive = fc.record({ max: pick(1, 2, 4) });
+export const adaptive = fc.record({ max: pick(1, 2, 4) });
 
 /** Streams that hold on to their items, and often meet a receiver that is down or busy. */
 const persistent = fc.record({
