@@ -153,12 +153,15 @@ export class Run extends Subscription implements Observer<unknown> {
 
   private runNested(value: unknown): void {
     this.nested++;
-    const values$ = this.finish(value).pipe(takeWhile(() => this.listener !== undefined));
     const complete = () => {
       this.nested--;
       this.endIfDone();
     };
-    this.add(values$.subscribe({ next: (it) => this.listener?.onValue(it, false), complete }));
+    const handOn = (finished: unknown) => {
+      this.listener?.onValue(finished, false);
+      return this.listener !== undefined;
+    };
+    this.add(this.finish(value).pipe(takeWhile(handOn)).subscribe({ complete }));
   }
 
   /** The values that take the place of `value`. It never errors, but notes the failure. */
