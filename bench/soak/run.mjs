@@ -27,9 +27,26 @@ const SHAPES = [
   'queued-calls',
 ];
 
+const BACKLOGS = [
+  'throttled-pushed',
+  'throttled-pulled',
+  'merged-calls',
+  'leaving-calls',
+  'oldest-logs',
+  'roomy-calls',
+  'roomy-keys',
+];
+
 /** Each scenario's arguments to Node. */
 const capped = {
   ...Object.fromEntries(SHAPES.map((shape) => [shape, ['shapes.mjs', shape]])),
+  ...Object.fromEntries(BACKLOGS.map((name) => [name, ['--expose-gc', 'backlogs.mjs', name]])),
+  'mixes-short': ['--expose-gc', 'mixes.mjs', '1', '3'],
+  'mixes-1': ['--expose-gc', 'mixes.mjs', '1', '24'],
+  'mixes-2': ['--expose-gc', 'mixes.mjs', '25', '24'],
+  'linked-short': ['linked.mjs', '2000', 'shared'],
+  linked: ['linked.mjs', '8000'],
+  'linked-shared': ['linked.mjs', '8000', 'shared'],
   kept: ['--expose-gc', 'kept.mjs'],
   'stages-1': ['stages.mjs'],
   'stages-2': ['stages.mjs'],
@@ -80,6 +97,7 @@ if (unknown !== undefined) {
 }
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
-const missed = (asked.length ? asked : Object.keys(scenarios)).filter((name) => !passes(name));
+const whole = Object.keys(scenarios).filter((name) => !name.endsWith('-short'));
+const missed = (asked.length ? asked : whole).filter((name) => !passes(name));
 console.log(missed.length ? `\nMissed: ${missed.join(', ')}` : '\nEvery target was met.');
 process.exitCode = missed.length ? 1 : 0;
