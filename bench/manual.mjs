@@ -1,4 +1,4 @@
-/** What it takes to put measured results into the manual. */
+/** What it takes to put measured results into a page. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as prettier from 'prettier';
 import * as vega from 'vega';

@@ -5,11 +5,6 @@
  *   MEASURE_MS=5000 node --cpu-prof bench/measure.mjs push bufferByBytes size=100
  */
 const [work, name, ...pairs] = process.argv.slice(2);
-const { contenders } = await import(`./work/${work}.mjs`);
-if (!Object.hasOwn(contenders, name)) {
-  throw new Error(`${work} has no contender ${name}, only ${Object.keys(contenders).join(', ')}`);
-}
-
 const settings = Object.fromEntries(
   pairs.map((pair) => pair.split('=')).map(([key, value = true]) => [key, parse(value)]),
 );
@@ -18,7 +13,14 @@ function parse(value) {
   return /^\d+$/.test(value) ? Number(value) : value;
 }
 
-if (settings.warmed) await import('./work/other-operators.mjs');
+// `against.mjs` has put a copy of the contenders beside that commit's build.
+const folder = settings.commit ? `../reports/builds/${settings.commit}/bench/work` : './work';
+const { contenders } = await import(`${folder}/${work}.mjs`);
+if (!Object.hasOwn(contenders, name)) {
+  throw new Error(`${work} has no contender ${name}, only ${Object.keys(contenders).join(', ')}`);
+}
+
+if (settings.warmed) await import(`${folder}/other-operators.mjs`);
 const figures = await contenders[name](settings);
 if (process.send) process.send(figures);
 else console.log(JSON.stringify(figures));

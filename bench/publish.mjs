@@ -5,20 +5,15 @@ import os from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { drawChart } from './chart.mjs';
 import { withBlocks, write } from './manual.mjs';
-import { hasTarget, isMissed } from './ratios.mjs';
 import { rows, sections } from './rows.mjs';
-import { headlineTable, table } from './table.mjs';
+import { peerTable, table } from './table.mjs';
 
 const require = createRequire(import.meta.url);
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
 const RESULTS = local('results.json');
 const README = local('../README.md');
-const SUMMARY = local('../docs/benchmarks.md');
-const RECORD = local('../docs/benchmark-results.md');
-const CHART = local('../docs/images/bench.svg');
-
-/** The README has the headlines whose rows give no `sizeOf`, as most programs do not. */
-const WITH_DEFAULT_SIZES = /^(default-sizeOf|ingest|delivery waitThenDrop)\b/;
+const PAGE = local('README.md');
+const CHART = local('chart.svg');
 
 function describeSetup() {
   const { dependencies } = require('./package.json');
@@ -45,48 +40,18 @@ function merge(figures) {
 const setupsOf = (results) =>
   [...new Set(results.map(({ setup }) => `Measured on ${setup}.`))].join('\n\n');
 
-function targetsOf(results) {
-  const missed = results.filter(isMissed);
-  const met = results.filter(hasTarget).length - missed.length;
-  const line = ({ section, work, against, ratio }) =>
-    `- Missed: ${work}, against ${against} (${section}), at ${ratio.toFixed(2)}×`;
-  const count = `${met} of the ${rows.filter(hasTarget).length} rows with a target are measured to meet it.`;
-  return [count, '', ...missed.map(line)].join('\n');
-}
-
-const headlinesOf = (results) => results.filter(({ headline }) => headline);
-
-function readmePage(results) {
-  const shown = headlinesOf(results).filter(({ id }) => WITH_DEFAULT_SIZES.test(id));
-  return withBlocks(README, { figures: headlineTable(shown) });
-}
-
-function summaryPage(results) {
-  const blocks = {
-    headlines: `${headlineTable(headlinesOf(results))}\n\n${setupsOf(results)}`,
-    targets: targetsOf(results),
-  };
-  return withBlocks(SUMMARY, blocks);
-}
-
-function recordPage(results) {
+function resultsBlock(results) {
   const part = ({ name, title, about, rows }) => {
     const measured = results.filter(({ section }) => section === name);
     const missing = rows.length - measured.length;
     return [
-      `## ${title}`,
+      `### ${title}`,
       about,
       measured.length ? table(measured) : '',
       missing ? `Rows not measured: ${missing}.` : '',
     ];
   };
-  return [
-    '# Benchmark results',
-    '<!-- Written by `npm run bench -- --write`, from bench/rows and bench/results.json. -->',
-    'Every row of the [benchmarks](benchmarks.md), whose [method](benchmarks.md#method) explains the columns.',
-    setupsOf(results),
-    ...sections.flatMap(part),
-  ].join('\n\n');
+  return [setupsOf(results), ...sections.flatMap(part)].join('\n\n');
 }
 
 const panelsOf = (results) =>
@@ -104,9 +69,9 @@ export async function publish(figures) {
   await write(RESULTS, JSON.stringify(stored));
 
   const results = rows.filter(({ id }) => stored[id]).map((row) => ({ ...row, ...stored[row.id] }));
-  await write(README, readmePage(results));
-  await write(SUMMARY, summaryPage(results));
-  await write(RECORD, recordPage(results));
+  await write(PAGE, withBlocks(PAGE, { results: resultsBlock(results) }));
+  const job = results.filter(({ section }) => section === 'job');
+  if (job.length) await write(README, withBlocks(README, { figures: peerTable(job) }));
   const panels = panelsOf(results);
   if (panels.length) writeFileSync(CHART, await drawChart(panels));
 }

@@ -3,22 +3,22 @@
  *
  * - `title` and `about`, for the page of results;
  * - `rows`, made with `rows/row.mjs`;
- * - `headlines`, if any: rows for the short table, as `'work vs against': 'the job in plain words'`;
  * - `panels`, if any: parts of the chart, as `'title': /the works that it shows/`.
  */
 const names = [
+  'job',
   'default-sizeOf',
   'buffers',
   'delivery',
   'pull',
+  'checkpoint',
+  'pipelines',
   'calls',
   'ingest',
-  'checkpoint',
   'sizes',
   'accuracy',
   'warmed',
-  'metrics',
-  'limiters',
+  'options',
   'idle',
   'scaling',
   'keeping',
@@ -28,14 +28,9 @@ const names = [
 ];
 
 async function load(name) {
-  const section = { name, headlines: {}, panels: {}, ...(await import(`./rows/${name}.mjs`)) };
-  const rows = section.rows.map((row) => {
-    const label = `${row.work} vs ${row.against}`;
-    return { ...row, section: name, id: `${name} ${label}`, headline: section.headlines[label] };
-  });
-  if (rows.filter(({ headline }) => headline).length !== Object.keys(section.headlines).length) {
-    throw new Error(`A headline of bench/rows/${name}.mjs names no row`);
-  }
+  const section = { name, panels: {}, ...(await import(`./rows/${name}.mjs`)) };
+  const idOf = ({ work, against }) => `${name} ${work} vs ${against}`;
+  const rows = section.rows.map((row) => ({ ...row, section: name, id: idOf(row) }));
   return { ...section, rows };
 }
 

@@ -30,7 +30,9 @@ function groupsOf(rows) {
 async function start(command) {
   const child = fork(new URL('measure.mjs', import.meta.url), command.split(' '));
   const exited = once(child, 'exit');
-  const died = exited.then(([code]) => Promise.reject(new Error(`${command}: exit code ${code}`)));
+  const died = exited.then(([code]) => {
+    throw Object.assign(new Error(`${command}: exit code ${code}`), { command });
+  });
   const reply = async () => (await Promise.race([once(child, 'message'), died]))[0];
   const first = await reply();
   const takesTurns = first === 'ready';

@@ -32,20 +32,17 @@ export function table(results) {
   return markdownTable([head, ...body], { align: [...'llrrrrrl'] });
 }
 
-function comparison({ kind, ratio }) {
-  if (kind === 'cost') return `${ratio.toFixed(2)}× as much`;
-  return ratio < 1 ? `${digits(1 / ratio)}× slower` : `${digits(ratio)}× faster`;
-}
-
-/** The few rows that a user would choose by, in plain words. */
-export function headlineTable(results) {
-  const body = results.map((result) => [
-    result.headline,
-    result.against,
-    amount(result.ourMedian, result.ours.figure),
-    amount(result.theirMedian, result.theirs.figure),
-    comparison(result),
-  ]);
-  const head = ['Job', 'Against', 'Ours', 'Other', 'Result'];
-  return markdownTable([head, ...body], { align: [...'llrrr'] });
+/** Rows with one contender of ours, as a line for it and for each of its peers. */
+export function peerTable(results) {
+  const [{ work, ourMedian, ours }] = results;
+  const body = [
+    [work.split(',')[0], amount(ourMedian, ours.figure), ''],
+    ...results.map(({ against, theirMedian, ratio }) => [
+      against,
+      amount(theirMedian, ours.figure),
+      `${ratio.toFixed(2)}×`,
+    ]),
+  ];
+  const head = ['Rows to JSON to HTTP', 'CPU time for a row', 'Our speed beside it'];
+  return markdownTable([head, ...body], { align: [...'lrr'] });
 }

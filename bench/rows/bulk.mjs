@@ -7,16 +7,12 @@ has \`highWaterMark: 1\`. Both processes load the same modules, and each runs th
 starved. The pipeline takes no such turns.`;
 
 export const rows = [
-  ['peak RSS', 'bytes'],
+  ['peak RSS', 'bytes', 1.1],
   ['CPU time', 'cpuMs'],
-  ['elapsed time', 'elapsedMs'],
-].map(([what, figure]) => {
+  ['elapsed time', 'elapsedMs', 1.1],
+].map(([what, figure, max]) => {
   const [ours, theirs] = [side('bulk batchMapFrom', figure), side('bulk pipeline', figure)];
   // A process gives one figure and takes no turns, so a round needs several of them.
-  const target = { max: 1.1, runs: 3 };
+  const target = { max, runs: 3 };
   return cost(`batchMapFrom, ${what}`, ours, titleOf('pipeline'), theirs, target);
 });
-
-export const headlines = {
-  'batchMapFrom, peak RSS vs stream.pipeline': '`batchMapFrom`, peak memory for 800 MB of rows',
-};

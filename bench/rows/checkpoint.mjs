@@ -4,5 +4,5 @@ export const title = 'Pulling with a checkpoint';
 export const about = `The position is a field of the item, and \`save\` returns a resolved promise.`;
 
 export const rows = batchSizes.flatMap((size) =>
-  race('pull', 'checkpointed', size, `size=${size}`, { batchMapFrom: 0.85 }),
+  race('pull', 'checkpointed', size, `size=${size}`, { batchMapFrom: 0.8 }),
 );

@@ -1,24 +1,17 @@
 import { batchSizes, race } from './row.mjs';
 
 export const title = 'Delivery';
-export const about = `A \`sync\` write returns \`of(true)\`, and a \`promise\` write a resolved promise. \`waitThenDrop\` and its
-peer get bursts of 1,000 items, which fit its default queue.`;
+export const about = `Sizes are known, and a write returns a resolved promise. \`waitThenDrop\` and its peer get bursts of
+1,000 items, which fit its default queue.`;
 
-export const rows = ['sync', 'promise'].flatMap((write) => [
+export const rows = [
   ...batchSizes.flatMap((size) =>
-    race('push', 'batchMap', `${size}, ${write}`, `size=${size} write=${write}`, {
+    race('push', 'batchMap', `${size}, promise`, `size=${size} write=promise`, {
       bufferTimeConcatMap: 1.1,
     }),
   ),
-  ...race('push', 'waitThenDrop', write, `write=${write}`, {
-    concatMap: write === 'promise' ? 1.2 : null,
-  }),
-]);
-
-export const headlines = {
-  'batchMap, 100, promise vs bufferTime + filter + concatMap': '`batchMap`, sizes known',
-  'waitThenDrop, promise vs concatMap': '`waitThenDrop`, a promise for each item',
-};
+  ...race('push', 'waitThenDrop', 'promise', 'write=promise', { concatMap: null }),
+];
 
 export const panels = {
   'Writing items of known size': /^batchMap, 100, promise/,

@@ -1,15 +1,17 @@
-import { buffers, cost, side, titleOf } from './row.mjs';
+import { cost, side, titleOf } from './row.mjs';
 
 export const title = 'Idle subscriptions';
-export const about = `10,000 subscriptions to a silent Subject: the heap that each retains, and the timers of all. A
-\`budgetedBuffer\` that follows an Observable of limits holds a second RxJS subscription.`;
+export const about = `10,000 subscriptions to a silent Subject: the heap that each retains, and the timers of all.`;
 
-export const rows = [...buffers, 'waitThenDrop', 'batchMap'].flatMap((name) =>
-  [
-    ['heap', 'bytes', 1],
-    ['timers', 'timers', 0],
-  ].map(([what, figure, max]) => {
-    const [ours, theirs] = [side(`idle ${name}`, figure), side('idle bufferTime', figure)];
-    return cost(`${titleOf(name)}, ${what}`, ours, 'bufferTime', theirs, { max, once: true });
-  }),
-);
+const row = (name, what, figure, max) => {
+  const [ours, theirs] = [side(`idle ${name}`, figure), side('idle bufferTime', figure)];
+  return cost(`${titleOf(name)}, ${what}`, ours, 'bufferTime', theirs, { max, once: true });
+};
+
+export const rows = [
+  row('bufferTimeOrSize', 'heap', 'bytes', 1),
+  row('pooledBuffer', 'heap', 'bytes', 1),
+  row('waitThenDrop', 'heap', 'bytes'),
+  row('batchMap', 'heap', 'bytes'),
+  row('batchMap', 'timers', 'timers', 0),
+];

@@ -9,8 +9,3 @@ figure is the elapsed time over the requests answered. These rows need PostgreSQ
 export const rows = race('ingest', 'batchedService', '200 connections', 'connections=200', {
   singleService: 1.5,
 });
-
-export const headlines = {
-  'postgres-ingest, 200 connections vs an INSERT a request':
-    '`BatchQueue` in an HTTP service on PostgreSQL, elapsed time',
-};

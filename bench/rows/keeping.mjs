@@ -7,12 +7,7 @@ item of the backlog, in scattered order, or evicts one of lower priority. Then t
 export const rows = [
   ['collapsing', 'collapsed'],
   ['evicting', 'evicted by priority'],
-].flatMap(([name, what]) =>
-  [2000, 20_000].map((count) => {
-    const [large, small] = [10 * count, count].map((n) =>
-      side(`keep ${name} count=${n}`, 'passMs'),
-    );
-    const work = `${(10 * count).toLocaleString('en')} items of backlog, ${what}`;
-    return cost(work, large, 'a tenth as many', small, { max: 20 });
-  }),
-);
+].map(([name, what]) => {
+  const [large, small] = [20_000, 2000].map((n) => side(`keep ${name} count=${n}`, 'passMs'));
+  return cost(`20,000 items of backlog, ${what}`, large, 'a tenth as many', small, { max: 20 });
+});

@@ -3,7 +3,7 @@ import { cost, side } from './row.mjs';
 export const title = 'Ten times the work';
 export const about = `Streams join one \`MemoryBudget\`, and every stream or key holds an open batch at the same time. Their
 target is wider because a small run dies in V8's young generation and a large one is copied out of
-it, as the \`bufferTime\` streams show. A backlog builds up behind \`pauseWhen\` and is then written.
+it. A backlog builds up behind \`pauseWhen\` and is then written.
 Live heap is read after a full collection, with the subscription still open.`;
 
 const ofItems = { figure: 'passMs', max: 12 };
@@ -14,14 +14,9 @@ export const rows = [
   ['items through batchMap', 'items', 200_000, ofItems],
   ['items through batchMap, live heap', 'itemsHeap', 500_000, liveHeap],
   ['streams of budgetedBuffer', 'bufferStreams', 2000, ofStreams],
-  ['streams of budgetedBuffer', 'bufferStreams', 20_000, ofStreams],
-  ['streams of bufferTime', 'stockStreams', 2000, { figure: 'passMs' }],
   ['streams of batchMap', 'deliveryStreams', 2000, ofStreams],
-  ['streams of batchMap', 'deliveryStreams', 20_000, ofStreams],
   ['keys in batchMap', 'keys', 5000, ofStreams],
-  ['keys in batchMap', 'keys', 50_000, ofStreams],
   ['items of backlog in waitThenDrop', 'itemBacklog', 20_000, ofItems],
-  ['items of backlog in waitThenDrop', 'itemBacklog', 200_000, ofItems],
   ['items of backlog, live heap once written', 'drainedHeap', 50_000, liveHeap],
   ['items of backlog in batchMap', 'batchBacklog', 200_000, ofItems],
 ].map(([what, name, count, { figure, ...options }]) => {

@@ -7,5 +7,8 @@ characters.`;
 
 export const rows = Object.keys(shapes).flatMap((shape, at) => [
   ...race('sizes', 'jsonBytes', shape, `shape=${at}`, { stringify: 1.5 }),
-  ...race('sizes', 'heapBytes', shape, `shape=${at}`, { stringify: 3, objectSizeof: null }),
+  ...race('sizes', 'heapBytes', shape, `shape=${at}`, {
+    stringify: 3,
+    ...(at === 0 && { objectSizeof: null }),
+  }),
 ]);

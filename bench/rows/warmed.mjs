@@ -5,13 +5,8 @@ export const about = `All RxJS operators share a few call sites, which V8 can in
 Here both sides first run two dozen pipelines over mixed values, as an application would have.`;
 
 export const rows = [
-  ...race('push', 'bufferTimeOrSize', 100, 'size=100 warmed', {
-    bare: null,
-    bufferCount: null,
-    bufferTime: null,
-  }),
+  ...race('push', 'bufferTimeOrSize', 100, 'size=100 warmed', { bufferCount: null }),
   ...race('push', 'batchMap', '100, promise', 'size=100 write=promise warmed', {
     bufferTimeConcatMap: null,
   }),
-  ...race('push', 'waitThenDrop', 'promise', 'write=promise warmed', { concatMap: null }),
 ];

@@ -1,4 +1,4 @@
-/** Puts the simulator's tables into docs/limiters.md, and draws its chart. */
+/** Puts the simulator's tables into its README, and draws its chart. */
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { toSvg, withBlocks, write } from '../manual.mjs';
@@ -6,8 +6,8 @@ import { SEEDS } from './figures.mjs';
 import { play } from './play.mjs';
 import { scenarios } from './scenarios.mjs';
 
-const PAGE = fileURLToPath(new URL('../../docs/limiters.md', import.meta.url));
-const CHART = new URL('../../docs/images/limiters.svg', import.meta.url);
+const PAGE = fileURLToPath(new URL('README.md', import.meta.url));
+const CHART = new URL('chart.svg', import.meta.url);
 
 /** The run in which capacity falls, second by second: a panel for each figure, a line a rule. */
 function chart(rules) {

@@ -3,7 +3,7 @@
  *
  * A filter is a regular expression, and a scenario must match every one. The exit code is 1 on a
  * miss, or if the real limiter does not do as the simulated one does.
- * `--write` puts the tables and the chart into the manual.
+ * `--write` puts the tables and the chart into the README beside it.
  */
 import { parseArgs } from 'node:util';
 import { bestFixedLimit, figuresOf, judge, SEEDS } from './figures.mjs';

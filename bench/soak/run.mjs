@@ -4,12 +4,14 @@
  *   npm run soak                     all of them
  *   npm run soak -- rows-16 exit     those named
  *   npm run soak -- short            the part that CI runs
+ *   npm run soak -- exit --write     also puts what they print into results.md
  *
  * The exit code is 1 if a scenario misses a target, dies or passes its time limit.
  */
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
+import { publish } from './publish.mjs';
 
 const TIME_LIMIT_MS = 120_000;
 
@@ -48,9 +50,7 @@ const capped = {
   linked: ['linked.mjs', '8000'],
   'linked-shared': ['linked.mjs', '8000', 'shared'],
   kept: ['--expose-gc', 'kept.mjs'],
-  'stages-1': ['stages.mjs'],
-  'stages-2': ['stages.mjs'],
-  'stages-3': ['stages.mjs'],
+  nested: ['nested.mjs'],
 };
 const scenarios = {
   ...capped,
@@ -75,29 +75,44 @@ const SHORT = [
   'callback-large',
   'queued-calls',
   'kept',
-  'stages-1',
+  'nested',
 ];
 
-function passes(name) {
+const machine = `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`;
+
+function run(name) {
   console.log(`\n${name}`);
-  const { status, signal, error } = spawnSync(
+  const { status, signal, error, stdout } = spawnSync(
     process.execPath,
     [`--max-old-space-size=${name in capped ? 128 : 256}`, ...scenarios[name]],
-    { cwd: fileURLToPath(new URL('.', import.meta.url)), stdio: 'inherit', timeout: TIME_LIMIT_MS },
+    {
+      cwd: fileURLToPath(new URL('.', import.meta.url)),
+      stdio: ['ignore', 'pipe', 'inherit'],
+      encoding: 'utf8',
+      timeout: TIME_LIMIT_MS,
+    },
   );
-  if (status !== 0) console.log(`  MISS  ended with ${error?.code ?? signal ?? `code ${status}`}`);
-  return status === 0;
+  const ending =
+    status === 0 ? '' : `  MISS  ended with ${error?.code ?? signal ?? `code ${status}`}`;
+  const output = `${stdout}${ending}`.trimEnd();
+  console.log(output);
+  return { name, output, isMet: status === 0 };
 }
 
-const asked = process.argv.slice(2).flatMap((name) => (name === 'short' ? SHORT : name));
+const words = process.argv.slice(2);
+const asked = words
+  .filter((word) => word !== '--write')
+  .flatMap((name) => (name === 'short' ? SHORT : name));
 const unknown = asked.find((name) => !Object.hasOwn(scenarios, name));
 if (unknown !== undefined) {
   console.error(`Unknown scenario '${unknown}'; there are ${Object.keys(scenarios).join(', ')}.`);
   process.exit(2);
 }
 
-console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
+console.log(machine);
 const whole = Object.keys(scenarios).filter((name) => !name.endsWith('-short'));
-const missed = (asked.length ? asked : whole).filter((name) => !passes(name));
+const results = (asked.length ? asked : whole).map(run);
+if (words.includes('--write')) publish(whole, results, machine);
+const missed = results.filter(({ isMet }) => !isMet).map(({ name }) => name);
 console.log(missed.length ? `\nMissed: ${missed.join(', ')}` : '\nEvery target was met.');
 process.exitCode = missed.length ? 1 : 0;

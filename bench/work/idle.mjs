@@ -1,12 +1,11 @@
 /** 10,000 subscriptions to a silent Subject, each with an operator of its own. */
 import assert from 'node:assert/strict';
-import { BehaviorSubject, bufferTime, Subject } from 'rxjs';
+import { bufferTime, Subject } from 'rxjs';
 import * as library from '../../dist/index.mjs';
 import { liveBytes } from '../meters.mjs';
 import { results } from './common.mjs';
 
 const COUNT = 10_000;
-const limit = new BehaviorSubject(2 ** 20);
 const budget = new library.MemoryBudget();
 
 const idle = (make) => () => {
@@ -23,9 +22,7 @@ const idle = (make) => () => {
 };
 
 export const contenders = {
-  bufferByBytes: idle(() => library.bufferByBytes(2 ** 20)),
   bufferTimeOrSize: idle(() => library.bufferTimeOrSize()),
-  budgetedBuffer: idle(() => library.budgetedBuffer(limit)),
   pooledBuffer: idle(() => library.budgetedBuffer(budget)),
   waitThenDrop: idle(() => library.waitThenDrop(results.promise)),
   batchMap: idle(() => library.batchMap(results.promise, { whenOverloaded: 'drop' })),

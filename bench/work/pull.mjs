@@ -1,42 +1,43 @@
-/** Items pulled from an async generator into promise writes. Settings: size, metrics. */
+/** Items pulled from an async generator into promise writes. Settings: size, first, elapsed. */
 import assert from 'node:assert/strict';
 import { pipeline } from 'node:stream/promises';
-import { pathToFileURL } from 'node:url';
-import * as library from '../../dist/index.mjs';
-import { buildRef } from '../../etc/build-ref.mjs';
-import { timed } from '../meters.mjs';
+import { mergeAll } from 'rxjs';
+import { batchMap, batchMapFrom } from '../../dist/index.mjs';
+import { cpuMs, timed } from '../meters.mjs';
 import { byBytes, finished, items, nodeStages, PASS_ITEMS, Sink } from './common.mjs';
-
-/** Version 0.1.0. */
-const RELEASE = '13ab99c';
 
 async function* generate() {
   for (let at = 0; at < PASS_ITEMS; at++) yield items[at % items.length];
 }
 
-const pulled = (drain) => (settings) =>
-  timed(PASS_ITEMS, async () => {
+const pulled = (drain) => (settings) => {
+  async function pass() {
     const sink = new Sink(settings.size);
     await drain(generate(), sink.write, settings);
     return sink.delivered;
-  });
-
-const batchMapFromOf = ({ batchMapFrom }) =>
-  pulled((source, write, settings) => finished(batchMapFrom(source, write, byBytes(settings))));
+  }
+  return timed(PASS_ITEMS, pass, PASS_ITEMS, settings.elapsed ? () => performance.now() : cpuMs);
+};
 
 export const contenders = {
-  batchMapFrom: batchMapFromOf(library),
+  batchMapFrom: pulled((source, write, settings) =>
+    finished(batchMapFrom(source, write, byBytes(settings))),
+  ),
+  linked: pulled((source, write, { size, first = size }) =>
+    finished(
+      batchMapFrom(source, async (batch) => batch, byBytes({ size: first })).pipe(
+        mergeAll(),
+        batchMap(write, { ...byBytes({ size }), whenOverloaded: 'error' }),
+      ),
+    ),
+  ),
   checkpointed: pulled(async (source, write, settings) => {
     let saved;
     const checkpoint = { positionOf: (item) => item.id, save: async (id) => void (saved = id) };
-    await finished(library.batchMapFrom(source, write, { ...byBytes(settings), checkpoint }));
+    await finished(batchMapFrom(source, write, { ...byBytes(settings), checkpoint }));
     assert.equal(saved, items.at(-1).id);
   }),
 
-  async release(settings) {
-    const release = await import(pathToFileURL(`${buildRef(RELEASE)}/index.mjs`));
-    return batchMapFromOf(release)(settings);
-  },
   forAwait: pulled(async (source, write, { size }) => {
     let batch = [];
     for await (const item of source) {

@@ -1,13 +1,5 @@
 /** Items pushed through a Subject. Settings: size, write, metrics, limiter, rows. */
-import {
-  asyncScheduler,
-  BehaviorSubject,
-  bufferCount,
-  bufferTime,
-  concatMap,
-  filter,
-  pipe,
-} from 'rxjs';
+import { BehaviorSubject, bufferCount, bufferTime, concatMap, filter, pipe } from 'rxjs';
 import * as library from '../../dist/index.mjs';
 import { timed } from '../meters.mjs';
 import { shapes } from '../shapes.mjs';
@@ -66,22 +58,6 @@ function collect(source, sink, { size }) {
   });
 }
 
-/** The least that any age limit costs: a timer set and cleared for each batch. */
-function collectWithTimer(source, sink, { size }) {
-  let batch = [];
-  let timer;
-  const send = () => {
-    timer.unsubscribe();
-    sink.take(batch);
-    batch = [];
-  };
-  return finished(source, (item) => {
-    const count = batch.push(item);
-    if (count === 1) timer = asyncScheduler.schedule(send, 50);
-    if (count === size) send();
-  });
-}
-
 function collectByJsonBytes(source, sink, settings) {
   const { maxItems, maxBytes } = limits(settings);
   let batch = [];
@@ -116,7 +92,6 @@ export const contenders = {
   ),
 
   bare: pushed(collect),
-  bareTimer: pushed(collectWithTimer),
   bareJson: pushed(collectByJsonBytes),
   bufferCount: buffer(({ size }) => bufferCount(size)),
   bufferTime: buffer(stockBuffer),

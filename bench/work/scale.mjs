@@ -1,7 +1,7 @@
 /** Work that grows in one direction. Setting: count. */
 import assert from 'node:assert/strict';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { BehaviorSubject, bufferTime, Subject } from 'rxjs';
+import { BehaviorSubject, Subject } from 'rxjs';
 import * as library from '../../dist/index.mjs';
 import { liveBytes, timed } from '../meters.mjs';
 import * as common from './common.mjs';
@@ -30,7 +30,7 @@ const scaled =
     );
 
 /** Streams join one budget, each opening a batch, and then leave. Each has its own Subject. */
-const streams = (connect, heldEach = ITEM_BYTES) =>
+const streams = (connect) =>
   scaled(async (count, sink) => {
     const budget = roomFor(count);
     const sources = Array.from({ length: count }, () => new Subject());
@@ -39,7 +39,7 @@ const streams = (connect, heldEach = ITEM_BYTES) =>
       source.next(items[0]);
       return ending;
     });
-    assert.equal(budget.heldBytes, count * heldEach);
+    assert.equal(budget.heldBytes, count * ITEM_BYTES);
     assert.equal(sink.delivered, 0);
     for (const source of sources) source.complete();
     await Promise.all(endings);
@@ -78,7 +78,6 @@ export const contenders = {
   bufferStreams: streams((source, sink, budget) =>
     finished(source.pipe(budgetedBuffer(budget, { sizeOf })), sink.take),
   ),
-  stockStreams: streams((source, sink) => finished(source.pipe(bufferTime(10_000)), sink.take), 0),
   deliveryStreams: streams((source, sink, budget) =>
     finished(source.pipe(batching(sink, { budget }))),
   ),
