@@ -1,7 +1,6 @@
 import { noop } from 'rxjs';
 import { check, hasMethod, type Rule } from '../base/options';
 import { kindOf } from '../size/kindOf';
-import { isReadline, keepLines } from './readline';
 
 /** A web `ReadableStream`, as far as it is used here. Node's and the DOM's types both fit. */
 export interface ReadableStreamLike<T> {
@@ -32,10 +31,14 @@ const abandoned = /* @__PURE__ */ new WeakSet();
 const isPullable = (value: unknown) =>
   ['getReader', Symbol.asyncIterator, Symbol.iterator].some((name) => hasMethod(value, name));
 
+const isReadline = (value: unknown): value is { close(): void } =>
+  hasMethod(value, 'question') && hasMethod(value, 'close');
+
+/** A `readline` interface reads from the moment that it is made, so it may have lost lines by now. */
 export const aPullSource: Rule = {
   accepts:
-    'an iterable, an async iterable, a ReadableStream or a function that returns one (for an Observable, use batchMap)',
-  test: (value) => typeof value === 'function' || isPullable(value),
+    'an iterable, an async iterable, a ReadableStream or a function that returns one (for an Observable, use batchMap; for a readline interface, readLines from rxjs-batching/node)',
+  test: (value) => typeof value === 'function' || (isPullable(value) && !isReadline(value)),
 };
 
 /** `isOwn` is whether the source was made for this subscription alone. */
@@ -48,11 +51,6 @@ export function openReader<T>(caller: string, source: Pullable<T>, isOwn: boolea
     );
   }
   const lines = isReadline(source) ? source : undefined;
-  if (lines && !keepLines(lines)) {
-    throw new TypeError(
-      `${caller}: the readline interface had begun to read, so lines may be lost; give a function that makes it: () => createInterface(...)`,
-    );
-  }
   const { isAsync, iterator, release } = open(source);
   const isOneShot = !!lines || /^((Async)?Generator|ReadableStream)$/.test(kindOf(source));
   return {

@@ -12,7 +12,6 @@ import { batchwise } from '../delivery/settings';
 import { checkpointSettings, type CheckpointOptions } from '../intake/Checkpoint';
 import { PullIntake } from '../intake/PullIntake';
 import { aPullSource, type PullSource } from '../intake/Reader';
-import { isReadline, keepLines } from '../intake/readline';
 import { aStop } from '../intake/stopOn';
 
 /** The defaults are those of `batchMap`. */
@@ -76,7 +75,6 @@ export function batchMapFrom<T, O extends ObservableInput<unknown>, Position = u
   const settings = batchwise<T>(name, write, checked, 'pulled');
   const checkpoint =
     checked.checkpoint && checkpointSettings<T, Position>(name, checked.checkpoint);
-  if (isReadline(source)) keepLines(source);
   const pull = { source, checkpoint, stopOn: checked.stopOn, scheduler: checked.scheduler };
   return new Observable((subscriber) => new PullIntake(subscriber, settings, pull).start());
 }

@@ -235,7 +235,7 @@ it.each([
     'source',
     (value) => batchMapFrom(value, write),
     [
-      'an iterable, an async iterable, a ReadableStream or a function that returns one (for an Observable, use batchMap)',
+      'an iterable, an async iterable, a ReadableStream or a function that returns one (for an Observable, use batchMap; for a readline interface, readLines from rxjs-batching/node)',
       [new Set(), () => []],
       [[of(1), 'an object'], [Promise.resolve([]), 'an object'], missing],
     ],
