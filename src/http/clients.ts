@@ -1,4 +1,4 @@
-// What `fetch`, Angular's `HttpClient` and RxJS's `ajax` give, each known by its shape.
+// What the HTTP clients give, each known by its shape.
 import { hasMethod, isNumber } from '../base/options';
 import type { HeaderOf } from './retryAfter';
 
@@ -7,89 +7,104 @@ export interface Answer {
   readonly status: number;
   readonly headerOf: HeaderOf;
   readonly body: unknown;
+  /** Where a redirect led; `''` if the browser hides that; undefined if there was none. */
+  readonly redirectedTo: string | undefined;
 }
 
-/** Angular's `HttpErrorResponse`. */
-interface AngularError {
-  readonly status: number;
-  readonly headers: Pick<Headers, 'get'>;
-  readonly error: unknown;
-  readonly url: string | null;
-}
-
-/** An `AjaxResponse` or an `AjaxError`. */
-interface AjaxOutcome {
-  readonly status: number;
-  readonly xhr: XMLHttpRequest;
-  readonly response: unknown;
+/** The members that one client or another has on a response or an error. */
+interface Outcome {
+  readonly status?: unknown;
+  /** got, undici */
+  readonly statusCode?: unknown;
+  readonly headers?: Pick<Headers, 'get'> | Record<string, unknown>;
+  readonly body?: unknown;
+  /** axios's body */
+  readonly data?: unknown;
+  /** The body in an error of Angular's */
+  readonly error?: unknown;
+  /** `ajax`'s body; the response in an error of axios, ky or got */
+  readonly response?: Outcome | null;
+  readonly url?: string;
+  readonly type?: string;
+  readonly redirected?: boolean;
+  /** got */
+  readonly redirectUrls?: readonly URL[];
+  /** undici */
+  readonly context?: { readonly history?: readonly URL[] };
+  /** `ajax` */
+  readonly xhr?: XMLHttpRequest;
+  /** axios */
+  readonly config?: { readonly url?: string; readonly baseURL?: string };
+  /** `ajax`'s settings; axios's XMLHttpRequest, or its request in Node */
+  readonly request?: {
+    readonly url?: string;
+    readonly responseURL?: string;
+    readonly res?: { readonly responseUrl?: string };
+    readonly _redirectable?: { readonly _redirectCount?: number };
+  };
 }
 
 /**
- * `fetch` rejects with a `TypeError` when the network fails, and so does a `send` with a bug in it.
- * Only the wording tells them apart. Error trackers add the host, in brackets.
+ * The answer in what a client gave. Angular by default gives just the parsed body of a success,
+ * which may have a `status` too, but has no methods.
  */
-const NETWORK_FAILURES = [
-  /^(fetch failed|terminated)$/, // Node
-  /^Failed to fetch($| \()|^network error$/, // Chromium
-  /^NetworkError when attempting to fetch resource|^Error in (input|body) stream$/, // Firefox
-  /^Load failed($| \()|^The Internet connection appears to be offline/, // Safari
-  /^Network request failed$/, // React Native
-  /^error sending request /, // Deno
-  /^Unable to connect\. Is the computer|^The socket connection was closed unexpectedly/, // Bun
-];
-
-/** A body that Angular has parsed may have a `status` too, but it has no methods. */
-export const isFetchResponse = (value: unknown): value is Response =>
-  hasMethod(value, 'text') && isNumber(fieldOf(value, 'status'));
-
-const isAjaxOutcome = (value: unknown): value is AjaxOutcome =>
-  hasMethod(fieldOf(value, 'xhr'), 'getResponseHeader');
-
-const isAngularError = (value: unknown): value is AngularError =>
-  fieldOf(value, 'name') === 'HttpErrorResponse' && hasMethod(fieldOf(value, 'headers'), 'get');
-
-/** The answer in what a client emitted. Angular emits only successes, and by default just the body. */
 export function answerInResponse(response: unknown): Answer | undefined {
-  if (isAjaxOutcome(response)) return ajaxAnswer(response);
-  if (!isFetchResponse(response)) return undefined;
-  const { status, headers, body } = response;
-  return { status, headerOf: (name) => headers.get(name), body };
+  const outcome = Object(response) as Outcome;
+  const isResponse =
+    hasMethod(outcome, 'text') || // fetch, ky, node-fetch
+    hasMethod(outcome, 'pipe') || // got
+    hasMethod(outcome.body, 'pipe') || // undici
+    hasMethod(outcome.headers, 'get') || // axios, Angular
+    hasMethod(outcome.request, 'abort') || // axios 0.x
+    isAjax(outcome);
+  return isResponse ? answerIn(outcome) : undefined;
 }
 
 /** The answer in what a client failed with, if a server gave one. */
 export function answerInError(error: unknown): Answer | undefined {
-  if (isAjaxOutcome(error)) return ajaxAnswer(error);
-  if (!isAngularError(error)) return undefined;
-  return { status: error.status, headerOf: (name) => error.headers.get(name), body: error.error };
+  const outcome = Object(error) as Outcome;
+  const inResponse = isAjax(outcome) ? undefined : answerIn(outcome.response ?? {});
+  const answer = inResponse ?? answerIn(outcome);
+  // A browser's clients give 0 for no answer, and other errors have a `status` of other kinds.
+  return answer && answer.status >= 100 ? answer : undefined;
 }
 
-/**
- * What was really thrown. Angular's `fetch` backend passes off a body that it cannot serialize as a
- * request without an answer, though one without an address.
- */
-export function unwrapped(error: unknown): unknown {
-  if (!isAngularError(error) || error.status !== 0 || error.url !== null) return error;
-  return fieldOf(error.error, 'name') === 'TypeError' ? error.error : error;
+const isAjax = ({ xhr }: Outcome) => hasMethod(xhr, 'getResponseHeader');
+
+function answerIn(outcome: Outcome): Answer | undefined {
+  const status = outcome.status ?? outcome.statusCode;
+  if (!isNumber(status)) return undefined;
+  return {
+    status,
+    headerOf: (name) => headerOf(outcome, name),
+    body: outcome.body ?? outcome.data ?? outcome.error ?? outcome.response,
+    redirectedTo: redirectOf(outcome),
+  };
 }
 
-/** Whether a client failed with `error` because a request went unanswered. */
-export function isUnanswered(error: unknown): boolean {
-  if (isAjaxOutcome(error) || isAngularError(error)) return error.status === 0;
-  // From `AbortSignal.timeout`, or RxJS's `timeout`.
-  if (fieldOf(error, 'name') === 'TimeoutError') return true;
-  const message = fieldOf(error, 'message');
-  return typeof message === 'string' && NETWORK_FAILURES.some((wording) => wording.test(message));
+function headerOf({ xhr, headers = {} }: Outcome, name: string): unknown {
+  if (xhr) return xhr.getResponseHeader(name);
+  return hasMethod(headers, 'get')
+    ? (headers as Headers).get(name)
+    : (headers as Record<string, unknown>)[name];
 }
 
-/** Node's name for what went wrong, such as `ECONNREFUSED`. Unlike a message, it holds no address. */
-export function networkCodeOf(error: unknown): string | undefined {
-  const code = fieldOf(fieldOf(error, 'cause'), 'code');
-  return typeof code === 'string' ? code : undefined;
+function redirectOf(outcome: Outcome): string | undefined {
+  const { request, config } = outcome;
+  if (outcome.type === 'opaqueredirect') return '';
+  if (outcome.redirected) return outcome.url ?? '';
+  if (request?._redirectable?._redirectCount) return request.res?.responseUrl ?? '';
+  const hops = outcome.redirectUrls ?? outcome.context?.history?.slice(1);
+  if (hops) return hops.at(-1)?.href;
+
+  // An XMLHttpRequest tells only where it ended.
+  const reached = (outcome.xhr ?? request)?.responseURL;
+  const asked = request?.url ?? (config?.url || config?.baseURL);
+  return reached && asked && !canLeadTo(asked, new URL(reached)) ? reached : undefined;
 }
 
-function ajaxAnswer({ status, xhr, response }: AjaxOutcome): Answer {
-  return { status, headerOf: (name) => xhr.getResponseHeader(name), body: response };
+/** A relative address has a base that is not known here, so it gives only the end of the path. */
+function canLeadTo(asked: string, reached: URL): boolean {
+  const { origin, pathname } = new URL(asked, reached.origin);
+  return origin === reached.origin && reached.pathname.endsWith(pathname);
 }
-
-const fieldOf = (value: unknown, name: string): unknown =>
-  (value as Record<string, unknown> | null | undefined)?.[name];

@@ -1,44 +1,62 @@
 // What each way for a request to fail means for its batch.
-import { asyncScheduler, map, type Observable, throwError } from 'rxjs';
-import { RetryableError } from '../base/errors';
+import { asyncScheduler, map, type Observable } from 'rxjs';
+import { RetryableError, type RetryableErrorOptions } from '../base/errors';
+import { quote } from '../base/quote';
 import { excerptOf } from './body';
-import { answerInError, isUnanswered, networkCodeOf, unwrapped, type Answer } from './clients';
+import type { Answer } from './clients';
 import { HttpError } from './HttpError';
 import { retryAfterMs } from './retryAfter';
 
-const CONTENT_TOO_LARGE = 413;
-const TOO_MANY_REQUESTS = 429;
-const SERVICE_UNAVAILABLE = 503;
-const TRANSIENT_STATUSES = [408, 500, 502, SERVICE_UNAVAILABLE, 504];
+/** Of a request's error, as far as it is used here. */
+interface ClientError {
+  readonly name?: unknown;
+  readonly code?: unknown;
+  readonly cause?: ClientError | null;
+}
 
-/** Fails with what a client's error means. Any other error is the user's own, and stays as it is. */
-export function failByError(thrown: unknown): Observable<never> {
-  const error = unwrapped(thrown);
-  if (isUnanswered(error)) return throwError(() => unanswered(error));
-  const answer = answerInError(error);
-  return answer ? failByAnswer(answer) : throwError(() => error);
+/** The user's own word on a request: an abort, which axios calls a cancellation, or a retry. */
+export const isDeliberate = (error: unknown): boolean =>
+  error instanceof RetryableError ||
+  /^(Abort|Canceled)Error$/.test(String((Object(error) as ClientError).name));
+
+/** The error for a request that failed with no status. */
+export function unanswered(cause: unknown): Error {
+  const fields = Object(cause) as ClientError;
+  const code = fields.cause?.code ?? fields.code;
+  // An address can hold a token anywhere.
+  const reason = typeof code === 'string' ? code : quote(cause).replace(/\S*[/?]\S*/g, '…');
+  const error = new RetryableError(`HTTP request got no answer (${reason})`, { cause });
+  // Some clients hang the request on their errors. A log shows a cause, but not what a getter gives.
+  const mayHoldRequest = Object.values(fields).some((value) => typeof value === 'object');
+  return mayHoldRequest ? Object.defineProperty(error, 'cause', { get: () => cause }) : error;
 }
 
 /** Fails with what an answer means, once the start of its body is read. */
-export function failByAnswer({ status, headerOf, body }: Answer): Observable<never> {
-  const afterMs = retryAfterMs(headerOf, asyncScheduler.now());
-  return excerptOf(body).pipe(
+export function failByAnswer(answer: Answer): Observable<never> {
+  const afterMs = retryAfterMs(answer.headerOf, asyncScheduler.now());
+  return excerptOf(answer.body).pipe(
     map((excerpt) => {
-      throw refused(new HttpError(status, excerpt), afterMs);
+      const cause = new HttpError(answer.status, excerpt, answer.redirectedTo);
+      const retry = cause.redirected ? undefined : retryFor(cause.status, afterMs);
+      throw retry
+        ? withStatus(new RetryableError(cause.message, { ...retry, cause }), cause.status)
+        : cause;
     }),
   );
 }
 
-function unanswered(cause: unknown): Error {
-  const code = networkCodeOf(cause);
-  return new RetryableError(`HTTP request got no answer${code ? ` (${code})` : ''}`, { cause });
+/** Gives an error the status of its answer, unless it has one of its own or cannot take one. */
+export function withStatus(error: unknown, status: number): unknown {
+  const fields = Object(error) as object;
+  if (!('status' in fields)) Reflect.set(fields, 'status', status);
+  return error;
 }
 
-function refused(cause: HttpError, afterMs: number | undefined): Error {
-  const { status, message } = cause;
-  if (status === TOO_MANY_REQUESTS || (status === SERVICE_UNAVAILABLE && afterMs !== undefined)) {
-    return new RetryableError(message, { throttled: true, afterMs, cause });
-  }
-  if (status === CONTENT_TOO_LARGE) return new RetryableError(message, { split: true, cause });
-  return TRANSIENT_STATUSES.includes(status) ? new RetryableError(message, { cause }) : cause;
+function retryFor(status: number, afterMs: number | undefined): RetryableErrorOptions | undefined {
+  const namesAWait = afterMs !== undefined && (status === 413 || status === 503);
+  if (status === 429 || namesAWait) return { throttled: true, afterMs };
+  if (status === 413) return { split: true };
+  // 501 and 505 say that the server will never understand such a request.
+  const isOutage = status >= 500 && status < 600 && status !== 501 && status !== 505;
+  return isOutage || status === 408 || status === 425 ? {} : undefined;
 }

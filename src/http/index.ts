@@ -1,2 +1,8 @@
 export { HttpError } from './HttpError';
-export { httpWrite, type HttpRequest, type HttpResult, type ResponseLike } from './httpWrite';
+export {
+  httpWrite,
+  type HttpRequest,
+  type HttpResult,
+  type HttpWriteOptions,
+  type ResponseLike,
+} from './httpWrite';

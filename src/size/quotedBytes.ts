@@ -7,7 +7,8 @@ const NOT_PLAIN = /[^ !#-[\]-\x7f]/;
 const AS_IT_IS = '[^\0-\x1f"\\\\\ud800-\udfff]';
 
 /** Spelt out eight at a time, V8 crosses a run in a third less time. */
-const UNESCAPED_RUN = new RegExp(`(?:${AS_IT_IS.repeat(8)})*${AS_IT_IS}*`, 'y');
+const UNESCAPED_RUN = /* @__PURE__ */ (() =>
+  new RegExp(`(?:${AS_IT_IS.repeat(8)})*${AS_IT_IS}*`, 'y'))();
 
 /** The common escapes, which add a byte each. */
 const SHORT_ESCAPES = '"\\\n\r\t';

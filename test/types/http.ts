@@ -76,3 +76,12 @@ httpWrite(async () => void (await fetch('/')));
 rows$.pipe(waitThenDrop(httpWrite((_, { reject }) => of(reject))));
 // @ts-expect-error The write is for other items.
 batchMapFrom(['a'], saveAll);
+
+// Other clients' responses are known by their shapes.
+declare const got: () => Promise<{ statusCode: number; headers: object; body: string }>;
+declare const axios: () => Promise<{ status: number; headers: object; data: number }>;
+expectTypeOf(httpWrite(got, ({ body }) => body)).returns.toEqualTypeOf<Observable<string>>();
+expectTypeOf(httpWrite(axios, ({ data }) => data)).returns.toEqualTypeOf<Observable<number>>();
+expectTypeOf(httpWrite(send, undefined, { allowRedirects: true })).returns.toEqualTypeOf<
+  Observable<Response>
+>();

@@ -1,7 +1,8 @@
-// The real `fetch`, on loopback. Angular's HttpClient and `ajax` run in examples/angular/test.
+// The real `fetch`, on loopback. Angular's HttpClient and `ajax` run in examples/angular/test,
+// and the other clients in test/integration.
 import { once } from 'node:events';
 import { inspect } from 'node:util';
-import { EMPTY, lastValueFrom, NEVER, of, Subject, timeout, toArray } from 'rxjs';
+import { EMPTY, lastValueFrom, NEVER, of, Subject, throwError, timeout, toArray } from 'rxjs';
 import { fromFetch } from 'rxjs/fetch';
 import { batchMapFrom, RetryableError, waitThenDrop } from '../../src';
 import { HttpError, httpWrite } from '../../src/http';
@@ -22,9 +23,11 @@ const postTo =
       signal,
       ...options,
     });
-const attempt = (send, read?) => httpWrite(send, read)(['a'], { batchId: 'id' });
+const attempt = (send, read?, options?) => httpWrite(send, read, options)(['a'], { batchId: 'id' });
 /** What one attempt emits, or fails with. */
-const outcomeOf = (send, read?) => lastValueFrom(attempt(send, read)).catch((error) => error);
+const outcomeOf = (send, read?, options?) =>
+  lastValueFrom(attempt(send, read, options)).catch((error) => error);
+const rejecting = (error) => () => Promise.reject(error);
 const all = (source) => lastValueFrom(source.pipe(toArray()));
 
 async function answering(status, body = '', headers = {}) {
@@ -64,12 +67,17 @@ describe('an answer', () => {
     [500, '2', {}],
     [502, undefined, {}],
     [504, undefined, {}],
-    [413, '2', { split: true }],
+    [425, undefined, {}],
+    [507, undefined, {}],
+    [522, undefined, {}],
+    [599, undefined, {}],
+    [413, undefined, { split: true }],
+    [413, '2', { throttled: true, afterMs: 2000 }],
   ])('of %d with Retry-After %s asks for a retry with %j', async (status, wait, fields) => {
     const error = await outcomeOf(await answering(status, 'why', wait && { 'retry-after': wait }));
     expect(error).toBeInstanceOf(RetryableError);
     expect(error).toMatchObject({ throttled: false, split: false, afterMs: undefined, ...fields });
-    expect(error.message).toBe(`HTTP ${status}`);
+    expect([error.message, error.status]).toEqual([`HTTP ${status}`, status]);
     expect(error.cause).toBeInstanceOf(HttpError);
     expect([error.cause.status, error.cause.body]).toEqual([status, 'why']);
   });
@@ -77,11 +85,7 @@ describe('an answer', () => {
   test.each([300, 304, 400, 401, 404, 409, 501, 505])('of %d is an HttpError', async (status) => {
     const error = await outcomeOf(await answering(status, '', { 'retry-after': '1' }));
     expect(error).toBeInstanceOf(HttpError);
-    expect([`${error}`, error.status, error.body]).toEqual([
-      `HttpError: HTTP ${status}`,
-      status,
-      '',
-    ]);
+    expect(error).toMatchObject({ message: `HTTP ${status}`, status, body: '', redirected: false });
   });
 
   test('to fromFetch counts as one to fetch', async () => {
@@ -96,8 +100,76 @@ describe('an answer', () => {
   });
 
   test('that is only data with a status in it is a success', async () => {
-    const body = { status: 500, ok: false, text: 'x', xhr: {}, name: 'HttpErrorResponse' };
+    const body = {
+      status: 500,
+      statusCode: 500,
+      ok: false,
+      text: 'x',
+      xhr: {},
+      headers: {},
+      body: {},
+    };
     expect(await outcomeOf(() => of(body))).toBe(body);
+  });
+});
+
+describe('a redirect', () => {
+  async function redirecting(status, finalStatus = 200) {
+    const { url: login } = await endpoint((response) => response.writeHead(finalStatus).end());
+    const location = `${login};session=secret?token=secret`;
+    const { url } = await endpoint((response) => response.writeHead(status, { location }).end());
+    return { url, login };
+  }
+
+  test.each([
+    [302, 200],
+    [307, 200],
+    [302, 413],
+    [302, 503],
+  ])(
+    'of %d to a %d is an HttpError that names where it led, and no more',
+    async (first, status) => {
+      const { url, login } = await redirecting(first, status);
+      const error = await outcomeOf(postTo(url));
+      expect(error).toBeInstanceOf(HttpError);
+      expect(error).toMatchObject({ status, redirected: true });
+      expect(error.message).toBe(`HTTP ${status} after a redirect to ${login}`);
+      expect(inspect(error)).not.toContain('secret');
+    },
+  );
+
+  test('is named without a password', () => {
+    expect(new HttpError(200, '', 'https://me:secret@h/a@b#c').message).toMatch(/ https:..h.a@b$/);
+  });
+
+  test('is judged by its final answer with allowRedirects', async () => {
+    const outcomeWith = async (status) =>
+      outcomeOf(postTo((await redirecting(307, status)).url), undefined, { allowRedirects: true });
+    expect(await outcomeWith(200)).toBeInstanceOf(Response);
+    expect(await outcomeWith(413)).toMatchObject({ split: true });
+    expect(await outcomeWith(400)).toMatchObject({ status: 400, redirected: false });
+  });
+
+  test('that is not followed is an HttpError that says so', async () => {
+    const { url } = await redirecting(302);
+    expect(await outcomeOf(postTo(url, { redirect: 'manual' }))).toMatchObject({
+      message: 'HTTP 302, a redirect',
+      redirected: true,
+    });
+    const hidden = { status: 0, type: 'opaqueredirect', text() {} };
+    expect(await outcomeOf(async () => hidden)).toMatchObject({ status: 0, redirected: true });
+  });
+
+  test.each([
+    ['rows?a=1', 'https://h/api/rows?a=1', false],
+    ['../r ö', 'https://h/api/r%20%C3%B6', false],
+    ['https://H:443/rows', 'https://h/rows', false],
+    ['/rows', 'https://h/login?next=/rows', true],
+    ['http://h/rows', 'https://h/rows', true],
+  ])('from %s to %s is seen by an XMLHttpRequest: %s', async (url, responseURL, isSeen) => {
+    const xhr = { getResponseHeader: () => null, responseURL };
+    const outcome = await outcomeOf(() => of({ status: 200, xhr, request: { url } }));
+    expect(outcome instanceof HttpError).toBe(isSeen);
   });
 });
 
@@ -120,28 +192,32 @@ describe('no answer', () => {
     const { url } = await endpoint(() => {});
     const bySignal = await outcomeOf(postTo(url, { signal: AbortSignal.timeout(1) }));
     const byOperator = await outcomeOf(() => NEVER.pipe(timeout(1)));
-    expect([bySignal.message, byOperator.message]).toEqual(
-      Array(2).fill('HTTP request got no answer'),
-    );
+    expect(bySignal).toBeInstanceOf(RetryableError);
+    expect(byOperator).toBeInstanceOf(RetryableError);
   });
 
   test.each([
-    'Failed to fetch',
-    'Failed to fetch (example.com)',
-    'NetworkError when attempting to fetch resource.',
-    'terminated',
-    'network error',
-    'Error in input stream',
-    'Load failed',
-    'Load failed (example.com)',
-    'The Internet connection appears to be offline.',
-    'Network request failed',
-    'error sending request for url (https://example.com/)',
-    'Unable to connect. Is the computer able to access the url?',
-    'The socket connection was closed unexpectedly.',
-  ])('is known by the words "%s"', async (message) => {
-    const error = await outcomeOf(() => Promise.reject(new TypeError(message)));
-    expect(error).toBeInstanceOf(RetryableError);
+    [new Error('Network connection lost.'), 'Network connection lost.'],
+    [new TypeError('x is not a function'), 'x is not a function'],
+    [new Error('POST https://h/hooks/secret?key=secret timed out'), 'POST … timed out'],
+    [Object.assign(new Error('Unable to connect'), { code: 'ECONNREFUSED' }), 'ECONNREFUSED'],
+    [Object.assign(new Error('exited'), { status: 1 }), 'exited'],
+    [undefined, 'undefined'],
+  ])('is any failure with no status, and gives its reason (%#)', async (cause, reason) => {
+    for (const send of [rejecting(cause), () => throwError(() => cause)]) {
+      const error = await outcomeOf(send);
+      expect(error).toBeInstanceOf(RetryableError);
+      expect(error.message).toBe(`HTTP request got no answer (${reason})`);
+      expect(error.cause).toBe(cause);
+    }
+  });
+
+  test('has a cause that a log shows, unless it may hold the request', async () => {
+    const withRequest = Object.assign(new Error('reset'), { config: { token: 'secret' } });
+    const error = await outcomeOf(rejecting(withRequest));
+    expect(error.cause).toBe(withRequest);
+    expect(inspect(error, { depth: 9 }) + JSON.stringify(error)).not.toContain('secret');
+    expect(inspect(await outcomeOf(rejecting(new RangeError('bug'))))).toContain('RangeError: bug');
   });
 });
 
@@ -149,10 +225,10 @@ describe("what RxJS's ajax gives", () => {
   const xhr = { getResponseHeader: (name) => (name === 'retry-after' ? '3' : null) };
 
   test('is read from its xhr if it is an error', async () => {
-    const outcomeWith = (status) => outcomeOf(throwing({ xhr, status, response: { why: 'no' } }));
+    const outcomeWith = (status) => outcomeOf(rejecting({ xhr, status, response: { status: 1 } }));
     expect(await outcomeWith(429)).toMatchObject({ throttled: true, afterMs: 3000 });
-    expect(await outcomeWith(400)).toMatchObject({ status: 400, body: '{"why":"no"}' });
-    expect((await outcomeWith(0)).message).toBe('HTTP request got no answer');
+    expect(await outcomeWith(400)).toMatchObject({ status: 400, body: '{"status":1}' });
+    expect((await outcomeWith(0)).message).toMatch('HTTP request got no answer');
   });
 
   test('is a success only with a status of 2xx', async () => {
@@ -166,39 +242,18 @@ describe("what RxJS's ajax gives", () => {
 });
 
 describe('a send', () => {
-  test.each([
-    [new TypeError('x is not a function')],
-    [new Error('Failed to fetch a token')],
-    [new Error('token fetch failed')],
-    [new Error('fetch failed for the token')],
-    [new Error('token: Failed to fetch')],
-    [new Error('my network error')],
-    [new Error('network error in the report')],
-    [new Error('Image Load failed')],
-    [new Error('Network request failed validation')],
-    [Object.assign(new Error('mine'), { status: 503, headers: new Headers() })],
-    [Object.assign(new Error('mine'), { status: 503 })],
-    [new RetryableError('mine')],
-    [undefined],
-  ])('that throws %s before any request fails with just that', async (error) => {
-    expect(await outcomeOf(throwing(error))).toBe(error);
-    expect(await outcomeOf(() => Promise.reject(error))).toBe(error);
+  test('that throws before any request fails with just that', async () => {
+    expect(await outcomeOf(throwing(boom))).toBe(boom);
   });
 
-  test('whose request fetch refuses to make is not retried', async () => {
-    const { url, requests } = await endpoint();
-    expect((await outcomeOf(postTo('no address'))).name).toBe('TypeError');
-    expect((await outcomeOf(postTo(url, { method: 'GET' }))).name).toBe('TypeError');
-    expect(requests).toEqual([]);
+  test('is obeyed if it asks for a retry', async () => {
+    const error = Object.assign(new RetryableError('mine', { split: true }), { status: 400 });
+    expect(await outcomeOf(rejecting(error))).toBe(error);
   });
 
-  test('whose error Angular has wrapped fails with that error, and is not retried', async () => {
-    const wrapped = { name: 'HttpErrorResponse', status: 0, headers: new Headers(), url: null };
-    const error = new TypeError('not JSON');
-    const outcomeWith = (fields) => outcomeOf(throwing({ ...wrapped, error, ...fields }));
-    expect(await outcomeWith({})).toBe(error);
-    expect(await outcomeWith({ url: '/rows' })).toBeInstanceOf(RetryableError);
-    expect(await outcomeWith({ error: null })).toBeInstanceOf(RetryableError);
+  test('cannot hide a failed request inside an Observable', async () => {
+    const send = await answering(503);
+    expect((await outcomeOf((...args) => of(send(...args)))).cause).toBeInstanceOf(HttpError);
   });
 
   test('that aborts its own request is not retried', async () => {
@@ -207,7 +262,7 @@ describe('a send', () => {
   });
 
   test('that gives no response is an error, since a failure would go unseen', async () => {
-    const must = "httpWrite: send must give fetch's Response or an Observable; got";
+    const must = "httpWrite: send must give a client's response or an Observable; got";
     expect(await outcomeOf(async () => {})).toEqual(new TypeError(`${must} undefined`));
     expect(await outcomeOf(async () => 'secret')).toEqual(new TypeError(`${must} string`));
     expect(await outcomeOf(() => EMPTY)).toEqual(
@@ -229,6 +284,7 @@ describe('a send', () => {
     const must = 'must be a function; got';
     expectRefusal(() => httpWrite('/rows'), TypeError, `httpWrite: send ${must} '/rows'`);
     expectRefusal(() => httpWrite(fetch, {}), TypeError, `httpWrite: read ${must} an object`);
+    expect(() => httpWrite(fetch, undefined, { redirects: true })).toThrow('allowRedirects');
   });
 });
 
@@ -260,7 +316,13 @@ describe('a read', () => {
 
   test('that fails as the network does is not retried either', async () => {
     const error = new TypeError('fetch failed');
-    expect(await outcomeOf(await answering(200), throwing(error))).toBe(error);
+    expect(await outcomeOf(await answering(201), throwing(error))).toBe(error);
+    expect(error).toMatchObject({ status: 201 });
+  });
+
+  test('is run to its end, so a promise among its results can fail the write', async () => {
+    const error = new Error('unsaved');
+    expect(await outcomeOf(await answering(200), () => [1, Promise.reject(error)])).toBe(error);
   });
 
   test('can ask for some items again', async () => {
@@ -331,11 +393,27 @@ test('only an HttpError is one, and a subclass has its own instances', () => {
   expect(values[0].body).toBe('');
 });
 
+test.each([
+  ['a 200 of 32 KiB', (response) => response.end(Buffer.alloc(32 * 1024))],
+  ['a 400 of 64 KiB', (response) => response.writeHead(400).end(Buffer.alloc(64 * 1024))],
+  [
+    'a body that trails its headers',
+    (response) => (response.flushHeaders(), setTimeout(() => response.end('ok'), 1)),
+  ],
+])('connections are kept after %s', async (_, answer) => {
+  const sockets = new Set();
+  const { url, requests } = await endpoint((it) => (sockets.add(it.socket), answer(it)));
+  const options = { ...quick, maxItems: 1, whenFailed: 'drop' };
+  await all(batchMapFrom(Array(100).fill('a'), httpWrite(postTo(url)), options));
+  expect(requests).toHaveLength(100);
+  expect(sockets.size).toBeLessThanOrEqual(3);
+});
+
 describe('the connection of an endless answer is freed', () => {
   test.each([
     ['without a read', 200, undefined],
     ['after a read that leaves the body', 200, (response) => response.status],
-    ['after a read that throws', 200, throwing(boom)],
+    ['after a read that throws', 200, throwing(new Error('unread'))],
     ['after a refusal', 400, undefined],
     ['after a throttle', 429, undefined],
   ])('%s', async (_, status, read) => {
