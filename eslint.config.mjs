@@ -17,6 +17,7 @@ const layers = [
   'core',
   'metrics',
   'size',
+  'loader',
   'base',
 ];
 /** Each stands on the layers, and on the other entry points that are listed for it. */

@@ -5,6 +5,7 @@ export { bufferByBytes, type BufferByBytesOptions } from './operators/bufferByBy
 export { bufferTimeOrSize } from './operators/bufferTimeOrSize';
 export { waitThenDrop, type WaitThenDropOptions } from './operators/waitThenDrop';
 
+export { BatchLoader, type BatchLoaderOptions, type LoadContext } from './loader/BatchLoader';
 export { BatchQueue } from './queue/BatchQueue';
 export type { BatchQueueOptions } from './queue/options';
 export type { FlushResult } from './queue/Rounds';

@@ -28,6 +28,7 @@ const titles = {
   linked: 'two linked stages',
   bareWritable: 'a bare WritableStream',
   submit: 'BatchQueue.submit',
+  batchLoader: 'BatchLoader.load',
   deferredLoader: 'DataLoader behind defer',
   loader: 'DataLoader',
   pQueue: 'p-queue',

@@ -1,31 +1,32 @@
-/** Calls that each get their own result, from promise writes. Setting: size. */
+/** Calls that each get their own result, from promise writes. Settings: size, and the calls in a turn. */
 import DataLoader from 'dataloader';
 import PQueue from 'p-queue';
 import { defer } from 'rxjs';
-import { BatchQueue } from '../../dist/index.mjs';
+import { BatchLoader, BatchQueue } from '../../dist/index.mjs';
 import { timed } from '../meters.mjs';
 import { ITEM_BYTES, items, PASS_ITEMS, Sink } from './common.mjs';
 
 /**
- * Makes a call for each of the items at once, and the next burst when all are answered. `connect`
+ * Makes a call for each of a turn's items at once, and the next burst when all are answered. `connect`
  * takes the write and the size, and returns the function that makes one call.
  */
 const calling =
   (connect, batchSize) =>
-  ({ size }) => {
+  ({ size, turn = items.length }) => {
+    const asked = items.slice(0, turn);
     let sink;
     const call = connect((batch) => (sink.take(batch), Promise.resolve(batch)), size);
     let answered = 0;
     const burst = (resolve, reject) => {
-      const last = answered + items.length;
+      const last = answered + turn;
       const observer = {
         next(result) {
-          if (result !== items[answered % items.length]) reject(new Error('a wrong answer'));
+          if (result !== asked[answered % turn]) reject(new Error('a wrong answer'));
           if (++answered === last) resolve();
         },
         error: reject,
       };
-      for (const item of items) call(item, observer);
+      for (const item of asked) call(item, observer);
     };
     return timed(PASS_ITEMS, async (count) => {
       sink = new Sink(batchSize ?? size);
@@ -44,6 +45,13 @@ export const contenders = {
       resultOf: (results, _, index) => results[index],
     });
     return (item, observer) => queue.submit(item).subscribe(observer);
+  }),
+  batchLoader: calling((write, size) => {
+    const loader = new BatchLoader(write, {
+      maxItems: size,
+      resultOf: (results, _, index) => results[index],
+    });
+    return (item, observer) => loader.load(item).subscribe(observer);
   }),
   deferredLoader: calling((write, size) => {
     const loader = loaderOf(write, size);
