@@ -17,5 +17,6 @@ export default defineConfig({
   removeNodeProtocol: false,
   // Without both, each CJS entry gets its own copy of every class, or slow import helpers.
   splitting: true,
-  treeshake: true,
+  // Else an entry imports chunks for side effects that they lack, and users' bundlers warn of it.
+  treeshake: { moduleSideEffects: false },
 });
