@@ -7,7 +7,6 @@ import {
   isEnvironment,
   isTable,
 } from './platformObjects';
-import { filledIndexes, isSparse } from './sparseArrays';
 
 // Sizes in 64-bit V8 without pointer compression, as Node is built.
 const SLOT_BYTES = 8;
@@ -83,14 +82,9 @@ export class HeapCounter {
   }
 
   private addArray(array: readonly unknown[]): void {
-    const sparse = isSparse(array);
-    const elements = sparse ? filledIndexes(array).map((at) => array[at]) : array;
-    if (sparse && array.length >= DICTIONARY_LENGTH) {
-      this.bytes += BUILT_IN_BYTES + elements.length * SLOT_BYTES;
-    } else {
-      this.bytes += ARRAY_BYTES + array.length * SLOT_BYTES;
-    }
-    for (const element of elements) {
+    const slots = array.length < DICTIONARY_LENGTH ? array : Object.values(array);
+    this.bytes += ARRAY_BYTES + slots.length * SLOT_BYTES;
+    for (const element of slots) {
       // An array of numbers holds them unboxed.
       if (typeof element !== 'number') this.add(element);
     }

@@ -3,7 +3,6 @@ import { isOrdinaryObject, kindOf } from './kindOf';
 import { numberBytes } from './numberBytes';
 import { contentProperties, isEnvironment } from './platformObjects';
 import { keyBytes, quotedBytes } from './quotedBytes';
-import { filledIndexes, isSparse } from './sparseArrays';
 import { utf8Bytes } from './utf8Bytes';
 
 /** About the longest string that V8 can make. */
@@ -113,9 +112,7 @@ export class JsonCounter {
   }
 
   private countContent(object: object): number {
-    if (Array.isArray(object)) {
-      return isSparse(object) ? this.countSparseArray(object) : this.countArray(object);
-    }
+    if (Array.isArray(object)) return this.countArray(object);
     const isOrdinary = isOrdinaryObject(object);
     if (isOrdinary && object.constructor === Object) return this.countProperties(object);
 
@@ -131,19 +128,10 @@ export class JsonCounter {
 
   private countArray(array: readonly unknown[]): number {
     const { length } = array;
+    // Each member takes a byte at least, so a vast sparse array need not be walked.
+    if (2 * length >= MAX_JSON_BYTES) return Infinity;
     let bytes = punctuationBytes(length);
     for (let at = 0; at < length && bytes < MAX_JSON_BYTES; at++) {
-      bytes += this.count(array[at], at) || NULL_BYTES;
-    }
-    return bytes;
-  }
-
-  private countSparseArray(array: readonly unknown[]): number {
-    const indexes = filledIndexes(array);
-    const holes = array.length - indexes.length;
-    let bytes = punctuationBytes(array.length) + holes * NULL_BYTES;
-    for (const at of indexes) {
-      if (bytes >= MAX_JSON_BYTES) break;
       bytes += this.count(array[at], at) || NULL_BYTES;
     }
     return bytes;

@@ -21,27 +21,21 @@ const EVENT_PROPERTIES = [
   'clipboardData',
 ];
 
+const PROPERTIES_BY_KIND: Partial<Record<string, readonly string[]>> = {
+  Error: ERROR_PROPERTIES,
+  DOMException: ERROR_PROPERTIES,
+  Request: ['url', 'headers'],
+  Response: ['url', 'headers'],
+  ImageData: ['data'],
+  DataTransfer: ['files'],
+  URL: ['href'],
+  RegExp: ['source'],
+};
+
 /** The names of the properties that hold an object's content, if it is a known container. */
 export function contentProperties(object: object, kind: string): readonly string[] | undefined {
-  if (kind === 'Error' || kind === 'DOMException' || object instanceof Error) {
-    return ERROR_PROPERTIES;
-  }
-  if (isEvent(object)) return EVENT_PROPERTIES;
-  switch (kind) {
-    case 'Request':
-    case 'Response':
-      return ['url', 'headers'];
-    case 'ImageData':
-      return ['data'];
-    case 'DataTransfer':
-      return ['files'];
-    case 'URL':
-      return ['href'];
-    case 'RegExp':
-      return ['source'];
-    default:
-      return undefined;
-  }
+  if (object instanceof Error) return ERROR_PROPERTIES;
+  return isEvent(object) ? EVENT_PROPERTIES : PROPERTIES_BY_KIND[kind];
 }
 
 /** By shape, since a library such as `ws` has event classes that do not extend `Event`. */
@@ -58,8 +52,16 @@ export const isTable = (object: object, kind: string): object is Iterable<[unkno
 export const isCollection = (object: object, kind: string): object is Iterable<unknown> =>
   kind === 'Set' || kind === 'FileList' || object instanceof Set;
 
-const PIXEL_BYTES = 4;
-const SAMPLE_BYTES = 4;
+/** A pixel and a sample of sound take as much. */
+const MEDIA_UNIT_BYTES = 4;
+
+/** The two properties whose product is the number of pixels or samples. */
+const DIMENSIONS_BY_KIND: Partial<Record<string, readonly [string, string]>> = {
+  ImageBitmap: ['width', 'height'],
+  VideoFrame: ['codedWidth', 'codedHeight'],
+  AudioBuffer: ['length', 'numberOfChannels'],
+  AudioData: ['numberOfFrames', 'numberOfChannels'],
+};
 
 /** The size of content that cannot be read without consuming or copying it, as far as it is told. */
 export function declaredBytes(object: object, kind: string): number {
@@ -67,31 +69,13 @@ export function declaredBytes(object: object, kind: string): number {
 }
 
 function declaredLength(object: object, kind: string): unknown {
-  switch (kind) {
-    case 'Request':
-    case 'Response': {
-      const { headers, bodyUsed, body } = object as Response;
-      return bodyUsed || body === null ? 0 : Number(headers.get('content-length'));
-    }
-    case 'ImageBitmap': {
-      const { width, height } = object as ImageBitmap;
-      return width * height * PIXEL_BYTES;
-    }
-    case 'VideoFrame': {
-      const { codedWidth, codedHeight } = object as VideoFrame;
-      return codedWidth * codedHeight * PIXEL_BYTES;
-    }
-    case 'AudioBuffer': {
-      const { length, numberOfChannels } = object as AudioBuffer;
-      return length * numberOfChannels * SAMPLE_BYTES;
-    }
-    case 'AudioData': {
-      const { numberOfFrames, numberOfChannels } = object as AudioData;
-      return numberOfFrames * numberOfChannels * SAMPLE_BYTES;
-    }
-    default:
-      return kind === 'Object' ? 0 : (object as Partial<ArrayBuffer>).byteLength;
+  if (kind === 'Request' || kind === 'Response') {
+    const { headers, bodyUsed, body } = object as Response;
+    return bodyUsed || body === null ? 0 : Number(headers.get('content-length'));
   }
+  const dimensions = DIMENSIONS_BY_KIND[kind];
+  if (!dimensions) return kind === 'Object' ? 0 : (object as Partial<ArrayBuffer>).byteLength;
+  return dimensions.reduce((bytes, name) => bytes * object[name as keyof object], MEDIA_UNIT_BYTES);
 }
 
 /**

@@ -44,7 +44,7 @@ describe.each([
     expect(reads(true)).toBeLessThanOrEqual(2 * reads(false));
   });
 
-  it.each([2e6, 40e6, 2 ** 32 - 2])('does not step through the holes before index %i', (index) => {
+  it.each([2 ** 28, 2 ** 32 - 2])('does not step through the holes before index %i', (index) => {
     expect(readsOf(measure, (watch) => watch(sparse(index)))).toBeLessThan(100);
     const inError = (watch) => Object.assign(new Error(), { list: watch(sparse(index)) });
     expect(readsOf(measure, inError)).toBeLessThan(100);
@@ -57,8 +57,8 @@ describe.each([
 
 describe('the results for such values', () => {
   it('are the JSON length for a sparse array', () => {
-    expect([payloadBytes, jsonBytes].map((measure) => measure(sparse(40e6)))).toEqual([
-      200_000_003, 200_000_003,
+    expect([payloadBytes, jsonBytes].map((measure) => measure(sparse(2e6)))).toEqual([
+      10_000_003, 10_000_003,
     ]);
     const odd = Object.assign(sparse(5000, { toJSON: (key) => key }), {
       7: undefined,

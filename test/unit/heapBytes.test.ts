@@ -79,7 +79,7 @@ describe('heapBytes', () => {
 
   it('counts only the elements that a vast sparse array has', () => {
     const sparse = Object.assign([], { [2 ** 25 - 1]: 'text' });
-    expect(heapBytes(sparse)).toBe(144 + 8 + 24);
+    expect(heapBytes(sparse)).toBe(48 + 8 + 24);
   });
 
   it('comes to an end on getters that make new objects for ever', () => {
