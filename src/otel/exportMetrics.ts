@@ -21,7 +21,7 @@ export interface ExportMetricsOptions {
 
 /**
  * Reports a stage, a budget and a limiter through OpenTelemetry instruments named
- * `rxjs_batching.*`, until the returned Subscription is unsubscribed.
+ * `rxjs_batching.*`, until the returned Subscription is unsubscribed. Its levels then read 0.
  *
  * Counters and levels are read when the SDK collects, so they cost nothing per item and include
  * what happened before the call. The histogram takes a value for each batch that was handed on

@@ -18,7 +18,7 @@ export function observeStage(
   metrics: BatchMetrics,
   attributes: Attributes,
 ): TeardownLogic {
-  const { counter, level, gauge, onCollect } = observables(meter);
+  const { counter, level, gauge, onCollect } = observables(meter, attributes);
   const submitted = counter('submitted.items', '{item}', 'Items that arrived.');
   const processed = counter('processed.items', '{item}', 'Items written, or emitted by a buffer.');
   const dropped = counter('dropped.items', '{item}', 'Items dropped, by reason.');
@@ -31,23 +31,23 @@ export function observeStage(
   const inFlight = level('in_flight.count', '{item}', 'Items in a write that is running.');
   const throttled = counter('throttled.time', 's', 'Time that batches waited after a throttle.');
 
-  return onCollect((result) => {
+  return onCollect((observe) => {
     const now = metrics.snapshot();
-    result.observe(submitted, now.submitted, attributes);
-    result.observe(processed, now.processed, attributes);
+    observe(submitted, now.submitted);
+    observe(processed, now.processed);
     // Zeros too: a series that is born at its first drop shows no increase for that drop.
     for (const [reason, count] of Object.entries(now.droppedBy)) {
-      result.observe(dropped, count, { ...attributes, 'rxjs_batching.drop.reason': reason });
+      observe(dropped, count, { 'rxjs_batching.drop.reason': reason });
     }
-    result.observe(retried, now.retried, attributes);
-    result.observe(heldItems, now.heldItems, attributes);
-    result.observe(heldBytes, now.heldBytes, attributes);
-    result.observe(watermark, now.queueDepthHighWatermark, attributes);
+    observe(retried, now.retried);
+    observe(heldItems, now.heldItems);
+    observe(heldBytes, now.heldBytes);
+    observe(watermark, now.queueDepthHighWatermark);
     const { load, queueDepth } = metrics.tally;
-    result.observe(queued, queueDepth, attributes);
-    if (load.queueCapacity !== undefined) result.observe(capacity, load.queueCapacity, attributes);
-    result.observe(inFlight, load.inFlightItems, attributes);
-    result.observe(throttled, load.throttledMs / 1000, attributes);
+    observe(queued, queueDepth);
+    if (load.queueCapacity !== undefined) observe(capacity, load.queueCapacity);
+    observe(inFlight, load.inFlightItems);
+    observe(throttled, load.throttledMs / 1000);
   });
 }
 
@@ -84,21 +84,21 @@ export function observeBudget(
   budget: MemoryBudget,
   attributes: Attributes,
 ): TeardownLogic {
-  const { level, gauge, onCollect } = observables(meter);
+  const { level, gauge, onCollect } = observables(meter, attributes);
   const limit = level('budget.limit', 'By', 'Size of the pool.');
   const usage = level('budget.usage', 'By', 'Measured size of all that the members hold.');
   const slots = level('budget.slot.count', '{slot}', 'Shares that the budget is divided into.');
   const share = gauge('budget.stream.limit', 'By', 'The per-stream budget, which caps a batch.');
   const pressure = gauge('budget.pressure', '', '1 under memory pressure, else 0.');
 
-  return onCollect((result) => {
+  return onCollect((observe) => {
     const now = budget.snapshot();
     // The SDK exports differences of sums, and Infinity less Infinity is NaN for good.
-    if (now.bytes < Infinity) result.observe(limit, now.bytes, attributes);
-    result.observe(usage, now.heldBytes, attributes);
-    result.observe(slots, now.slots, attributes);
-    if (now.streamBytes < Infinity) result.observe(share, now.streamBytes, attributes);
-    result.observe(pressure, Number(now.underPressure), attributes);
+    if (now.bytes < Infinity) observe(limit, now.bytes);
+    observe(usage, now.heldBytes);
+    observe(slots, now.slots);
+    if (now.streamBytes < Infinity) observe(share, now.streamBytes);
+    observe(pressure, Number(now.underPressure));
   });
 }
 
@@ -107,14 +107,18 @@ export function observeLimiter(
   limiter: AdaptiveLimiter,
   attributes: Attributes,
 ): TeardownLogic {
-  const { level, onCollect } = observables(meter);
+  const { level, onCollect } = observables(meter, attributes);
   const limit = level('limiter.limit', '{write}', 'How many writes the limiter allows at once.');
-  return onCollect((result) => result.observe(limit, limiter.limit, attributes));
+  return onCollect((observe) => observe(limit, limiter.limit));
 }
 
+type Observe = (instrument: Instrument, value: number, more?: Attributes) => void;
+
 /** Makes asynchronous instruments, and then registers one callback for all of them. */
-function observables(meter: Meter) {
+function observables(meter: Meter, attributes: Attributes) {
   const made: Instrument[] = [];
+  const counters = new Set<Instrument>();
+  const shownLevels = new Set<Instrument>();
   const maker =
     (kind: 'Counter' | 'UpDownCounter' | 'Gauge') =>
     (name: string, unit: string, description: string): Instrument => {
@@ -123,15 +127,34 @@ function observables(meter: Meter) {
         description,
       });
       made.push(instrument);
+      if (kind === 'Counter') counters.add(instrument);
       return instrument;
     };
   return {
     counter: maker('Counter'),
     level: maker('UpDownCounter'),
     gauge: maker('Gauge'),
-    onCollect: (callback: BatchObservableCallback): TeardownLogic => {
+    onCollect: (report: (observe: Observe) => void): TeardownLogic => {
+      const callback: BatchObservableCallback = (result) =>
+        report((instrument, value, more) => {
+          if (!counters.has(instrument)) shownLevels.add(instrument);
+          result.observe(instrument, value, { ...attributes, ...more });
+        });
       meter.addBatchObservableCallback(callback, made);
-      return () => meter.removeBatchObservableCallback(callback, made);
+      return () => {
+        meter.removeBatchObservableCallback(callback, made);
+        if (shownLevels.size > 0) zeroOnce(meter, [...shownLevels], attributes);
+      };
     },
   };
+}
+
+/** The SDK goes on exporting a series' last value, and has no way to end one. */
+function zeroOnce(meter: Meter, levels: Instrument[], attributes: Attributes): void {
+  const callback: BatchObservableCallback = (result) => {
+    for (const level of levels) result.observe(level, 0, attributes);
+    // Not while the SDK goes through its list, or it would skip the next callback.
+    queueMicrotask(() => meter.removeBatchObservableCallback(callback, levels));
+  };
+  meter.addBatchObservableCallback(callback, levels);
 }

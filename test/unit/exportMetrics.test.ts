@@ -225,6 +225,34 @@ test('nothing is reported after unsubscribing', async () => {
   expect(await collect()).toEqual({});
 });
 
+test('once it is unsubscribed, what was held reads 0 and the counters stand', async () => {
+  const { meter, collect } = sdk();
+  const [metrics, budget] = [new BatchMetrics(), new MemoryBudget()];
+  const read = async () => {
+    const all = await collect();
+    const names = ['held.count', 'budget.usage', 'submitted.items'];
+    return names.map((name) => all[`rxjs_batching.${name}`].dataPoints[0].value);
+  };
+  const exporting = exportMetrics(meter, { metrics, budget });
+  const running = runStage(metrics, budget);
+  expect(await read()).toEqual([7, 70, 19]);
+  exporting.unsubscribe();
+  expect([await read(), await read()]).toEqual(Array(2).fill([0, 0, 19]));
+
+  exportMetrics(meter, { metrics, budget });
+  expect(await read()).toEqual([7, 70, 19]);
+  running.unsubscribe();
+});
+
+test('an export that takes the place of another between two collections is the one shown', async () => {
+  const { meter, collect } = sdk();
+  const first = exportMetrics(meter, { budget: new MemoryBudget({ bytes: 1000 }) });
+  await collect();
+  first.unsubscribe();
+  exportMetrics(meter, { budget: new MemoryBudget({ bytes: 2000 }) });
+  expect(pointsOf((await collect())['rxjs_batching.budget.limit'])).toEqual([[{}, 2000]]);
+});
+
 test('a budget alone reports only itself, is not joined, and its monitor stays off', async () => {
   const { meter, collect } = sdk();
   const pressure = new Subject();
