@@ -1,7 +1,9 @@
 import {
   defer,
   distinctUntilChanged,
+  EMPTY,
   fromEvent,
+  interval,
   map,
   merge,
   NEVER,
@@ -10,11 +12,13 @@ import {
   startWith,
 } from 'rxjs';
 
+const WORKER_POLL_MS = 1000;
+
 /**
  * Whether the browser is offline: the state on subscribing, and then each change. Give it to
  * `pauseWhen`, so that no retries are spent on a network that is known to be down.
  *
- * - It works in pages and in workers, and never completes.
+ * - It never completes. In a worker it sees a change within a second.
  * - Without a browser, as in server rendering, it is `false`.
  * - `false` means that the device has a network, not that your server can be reached.
  *
@@ -35,7 +39,14 @@ export function offline(): Observable<boolean> {
     if (typeof navigator === 'undefined' || !('onLine' in navigator)) {
       return NEVER.pipe(startWith(false));
     }
-    return merge(fromEvent(globalThis, 'online'), fromEvent(globalThis, 'offline'), of('now')).pipe(
+    // Chromium changes `onLine` in a worker, but fires neither event there.
+    const polls$ = 'WorkerGlobalScope' in globalThis ? interval(WORKER_POLL_MS) : EMPTY;
+    return merge(
+      fromEvent(globalThis, 'online'),
+      fromEvent(globalThis, 'offline'),
+      polls$,
+      of('now'),
+    ).pipe(
       map(() => !navigator.onLine),
       distinctUntilChanged(),
     );
