@@ -6,17 +6,17 @@ const MIB = 2 ** 20;
 /** V8 sizes and collects its heap differently in the versions after Node 22. */
 export const isPastNode22 = (): boolean => parseInt(process.versions.node) > 22;
 
-/** The value of a V8 size flag. The last one counts, and the command line beats the environment. */
-function flagMiB(name: string): number | undefined {
+/** The value of a heap flag. The last one counts, and the command line beats the environment. */
+function flag(name: string): number | undefined {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ').replaceAll('_', '-');
-  const last = [...flags.matchAll(new RegExp(`--${name}="?(\\d+)`, 'g'))].at(-1);
+  const last = [...flags.matchAll(new RegExp(`--${name}[= ]"?([\\d.]+)`, 'g'))].at(-1);
   // V8 reads 0 as "the default".
   return Number(last?.[1]) || undefined;
 }
 
 /** The semi-space that V8 chooses for a machine or container of this size. */
 function defaultSemiSpaceMiB(systemMiB: number): number {
-  const oldMiB = Math.min(systemMiB / 2, flagMiB('max-heap-size') ?? Infinity, 2048);
+  const oldMiB = Math.min(systemMiB / 2, flag('max-heap-size') ?? Infinity, 2048);
   if (oldMiB <= 256) return 1;
   return oldMiB / (isPastNode22() ? 32 : 128);
 }
@@ -36,13 +36,16 @@ export function heapLimit(systemBytes: number): number {
   const totalMiB = getHeapStatistics().heap_size_limit / MIB;
 
   // A program may have changed NODE_OPTIONS for its children, so the flag has to fit the total.
-  const askedMiB = flagMiB('max-old-space-size');
+  const percentage = flag('max-old-space-size-percentage');
+  const askedMiB = percentage
+    ? Math.floor((Math.floor(systemBytes / MIB) * percentage) / 100)
+    : flag('max-old-space-size');
   if (askedMiB && Number.isInteger(Math.log2((totalMiB - askedMiB) / 3))) return askedMiB * MIB;
 
   // Only a worker thread has resource limits.
   const workerMiB = resourceLimits.maxYoungGenerationSizeMb;
   const semiSpaceMiB =
-    flagMiB('max-semi-space-size') ??
+    flag('max-semi-space-size') ??
     (workerMiB ? workerMiB / 3 : defaultSemiSpaceMiB(systemBytes / MIB));
   const oldMiB = totalMiB - youngMiB(semiSpaceMiB);
   // Should a later V8 size itself otherwise, a cautious limit is better than none.

@@ -63,6 +63,16 @@ describe('memoryLimit', () => {
     [256, { heap: 304, args: ['--max-old-space-size=256'] }],
     [256, { node: 24, heap: 448, env: '--max_old_space_size="256"' }],
     [400, { heap: 592, args: ['--max-heap-size=512', '--max-old-space-size=400'] }],
+    [241, { node: 26, heap: 337, machine: 24_102.7, env: '--max-old-space-size-percentage 1' }],
+    [
+      602,
+      {
+        node: 26,
+        heap: 698,
+        machine: 24_102.7,
+        args: ['--max-old-space-size=100', '--max-old-space-size-percentage=2.5'],
+      },
+    ],
     [976, { heap: 1000, args: ['--max-heap-size=1000'] }],
     [4096, { heap: 4192, env: '--max-semi-space-size=1', args: ['--max-semi-space-size=20'] }],
     [4096, { heap: 4144, args: ['--max-semi-space-size=0'] }],
