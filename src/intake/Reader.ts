@@ -9,6 +9,8 @@ export interface ReadableStreamLike<T> {
     cancel(): PromiseLike<unknown>;
     releaseLock(): void;
   };
+  /** Overloads are paired from the last, and from that of a real stream TypeScript 5 infers bytes. */
+  getReader(options?: never): unknown;
 }
 
 /** What `batchMapFrom` can pull from. A Node `Readable` is an `AsyncIterable`. */
