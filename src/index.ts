@@ -10,6 +10,7 @@ export { BatchQueue } from './queue/BatchQueue';
 export type { BatchQueueOptions } from './queue/options';
 export type { FlushResult } from './queue/Rounds';
 
+export type { Finished, ResultOf } from './base/Run';
 export type { BatchOptions, OperatorOptions } from './batching/options';
 export type { BatchContext, WriteContext } from './delivery/Context';
 export type {

@@ -135,7 +135,8 @@ export class Run extends Subscription implements Observer<unknown> {
     if (!this.isResultDone || this.nested > 0) return;
     const { listener } = this;
     this.stop();
-    listener?.onEnd(this.failure);
+    if (listener) listener.onEnd(this.failure);
+    else this.tearDown();
   }
 
   private toObservable(result: unknown): Observable<unknown> {

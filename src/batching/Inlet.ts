@@ -7,11 +7,11 @@ import {
   type TeardownLogic,
 } from 'rxjs';
 import { warnOfTeardown } from '../base/quote';
-import type { Stage } from '../core/Stage';
+import type { Drain } from '../core/Drain';
 
 /** What a source's items are pushed into. */
 export interface Receiver<T> {
-  readonly stage: Stage<T, never>;
+  readonly stream: Drain<T>;
   /** Subscribes to every input but the source. */
   connect(): void;
   push(item: T): void;
@@ -31,12 +31,12 @@ class Inlet<T> extends Subscription implements Observer<T> {
   }
 
   error(error: unknown): void {
-    if (!this.closed) this.receiver.stage.fail(error);
+    if (!this.closed) this.receiver.stream.fail(error);
     this.tearDown();
   }
 
   complete(): void {
-    if (!this.closed) this.receiver.stage.complete();
+    if (!this.closed) this.receiver.stream.complete();
     this.tearDown();
   }
 
@@ -58,10 +58,10 @@ class Inlet<T> extends Subscription implements Observer<T> {
   }
 
   private onTeardownError(error: unknown): void {
-    const { stage } = this.receiver;
-    const isTooLate = stage.subscriber.closed || stage.lifecycle.failure;
-    if (isTooLate) warnOfTeardown(stage.settings.name, 'source', error);
-    else stage.fail(error);
+    const { stream } = this.receiver;
+    const isTooLate = stream.lifetime.closed || stream.failure;
+    if (isTooLate) warnOfTeardown(stream.settings.name, 'source', error);
+    else stream.fail(error);
   }
 }
 
@@ -76,7 +76,10 @@ export function pushInto<T, R>(
     new Observable((subscriber) => {
       const receiver = makeReceiver(subscriber);
       const inlet = new Inlet(receiver);
-      receiver.stage.start(inlet);
+      receiver.stream.source = inlet;
+      // Now, so as to come before a later `finalize`, and to stop a synchronous source.
+      subscriber.add(inlet);
+      subscriber.add(receiver.stream);
       receiver.connect();
       if (!inlet.closed) source.subscribe(inlet);
     });

@@ -22,8 +22,11 @@ export interface OperatorOptions<T> {
    * stream ends as on a source error. Default: `payloadBytes`.
    */
   readonly sizeOf?: ((item: T) => number) | undefined;
-  /** Gets every item that will not be processed, once. */
-  readonly onDrop?: ((drop: Drop<T>) => void) | undefined;
+  /**
+   * Gets every item that will not be processed, once. A promise or an Observable that it returns is
+   * waited for: only then do its items pass a checkpoint, and does the stream end.
+   */
+  readonly onDrop?: ((drop: Drop<T>) => unknown) | undefined;
   /**
    * Hears of the first drop at once, and of the rest once a window.
    * Default: `console.warn`; none in `BatchQueue`.
@@ -93,7 +96,7 @@ export type BatchSettings<T> = ReturnType<typeof batchSettings<T>>;
 export function batchSettings<T>(
   name: string,
   options: BatchOptions<T>,
-  { isBudgeted = false, keepsSizes = false, outlivesBadItems = false } = {},
+  { isBudgeted = false, keepsSizes = false, hasCallers = false } = {},
 ) {
   const {
     maxBytes = Infinity,
@@ -109,7 +112,8 @@ export function batchSettings<T>(
     itemOverheadBytes,
     batchOverheadBytes,
     keepsSizes,
-    outlivesBadItems,
+    hasCallers,
+    outlivesBadItems: hasCallers,
     whenOversize,
     maxItemBytes:
       whenOversize === 'alone' ? Infinity : maxBytes - itemOverheadBytes - batchOverheadBytes,

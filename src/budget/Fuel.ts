@@ -7,8 +7,6 @@ export interface Puller {
   readonly turnScheduler: SchedulerLike | undefined;
   /** There is fuel again. */
   wake(): void;
-  /** Its scheduler threw, so it gets no turn. */
-  onSchedulerError(error: unknown): void;
 }
 
 /** Tiny items take time too, so none burns less than 256 bytes. */
@@ -24,7 +22,7 @@ export class Fuel {
   /** Boxed, because a scheduler may fire before it has returned the means to cancel. */
   private turn: { cancel?: () => void } | undefined = undefined;
 
-  constructor(private readonly fullBytes: number) {
+  constructor(private readonly fullBytes = 262_144) {
     this.leftBytes = fullBytes;
   }
 
@@ -43,15 +41,7 @@ export class Fuel {
     if (this.turn) return;
     const turn: { cancel?: () => void } = {};
     this.turn = turn;
-    try {
-      turn.cancel = nextTurn(() => this.refuel(), puller.turnScheduler);
-    } catch (error) {
-      this.turn = undefined;
-      this.stalled.delete(puller);
-      const [next] = this.stalled;
-      if (next) this.stall(next);
-      puller.onSchedulerError(error);
-    }
+    turn.cancel = nextTurn(() => this.refuel(), puller.turnScheduler);
   }
 
   leave(puller: Puller): void {

@@ -3,8 +3,6 @@ import { Heap, type Place } from '../base/Heap';
 /** Ranks are negated sizes, so this one stands above any size. */
 const UNMEASURED = -Infinity;
 
-export const isUnmeasured = (place: Place<unknown>): boolean => place.rank === UNMEASURED;
-
 /**
  * Finds the owner of the largest open batch without a scan, and without work for each item.
  * A rank here is only an upper bound on the size; it is made exact when it comes to the top.
@@ -12,9 +10,9 @@ export const isUnmeasured = (place: Place<unknown>): boolean => place.rank === U
 export class Largest<T extends { readonly openBytes: number | undefined }> {
   private readonly heap = new Heap<T>();
 
-  /** Must be called when a batch grows, unless its place {@link isUnmeasured} already. */
+  /** Must be called when a batch grows. */
   noteGrowth(place: Place<T>): void {
-    this.heap.setUnordered(place, UNMEASURED);
+    if (place.rank !== UNMEASURED) this.heap.setUnordered(place, UNMEASURED);
   }
 
   delete(place: Place<T>): void {

@@ -1,7 +1,7 @@
 import { Subscription, type Observable } from 'rxjs';
 import { aCountFrom, check, checkOptions, hasMethod, type Rule } from '../base/options';
 import { budgetRules, type MemoryBudgetOptions } from './options';
-import { Shares } from './Shares';
+import { SharedPool } from './SharedPool';
 
 /** A budget's figures at one moment. */
 export interface BudgetSnapshot {
@@ -32,7 +32,7 @@ export interface BudgetSnapshot {
  */
 export class MemoryBudget {
   /** @internal */
-  readonly shares: Shares;
+  readonly pool: SharedPool;
 
   /**
    * The share now, and each change to it. Giving this to `budgetedBuffer` joins the budget, just
@@ -40,47 +40,42 @@ export class MemoryBudget {
    */
   readonly streamBytes$: Observable<number>;
 
-  constructor(options?: MemoryBudgetOptions);
-  /** @internal */
-  // eslint-disable-next-line @typescript-eslint/unified-signatures -- Only the first is public.
-  constructor(options: MemoryBudgetOptions, footprintBytes: number);
-  constructor(options?: MemoryBudgetOptions, footprintBytes?: number) {
-    const shares = new Shares(checkOptions('MemoryBudget', options, budgetRules), footprintBytes);
-    this.shares = shares;
-    this.streamBytes$ = Object.assign(shares.streamBytes$, { shares });
+  constructor(options?: MemoryBudgetOptions) {
+    const pool = new SharedPool(checkOptions('MemoryBudget', options, budgetRules));
+    this.pool = pool;
+    this.streamBytes$ = Object.assign(pool.streamBytes$, { pool });
   }
 
   /** The share: `bytes` over the slots taken, within 1 and `maxStreamBytes`. It caps a batch. */
   get streamBytes(): number {
-    return this.shares.peek().pool.streamBytes;
+    return this.pool.peek().streamBytes;
   }
 
   /** All that the members hold: open, waiting, queued, being written and in back-off. */
   get heldBytes(): number {
-    return this.shares.pool.heldBytes;
+    return this.pool.heldBytes;
   }
 
   snapshot(): BudgetSnapshot {
-    const { bytes, pool } = this.shares.peek();
-    const { streamBytes, slots, underPressure } = pool;
-    return { bytes, heldBytes: this.heldBytes, streamBytes, slots, underPressure };
+    const { bytes, heldBytes, streamBytes, slots, underPressure } = this.pool.peek();
+    return { bytes, heldBytes, streamBytes, slots, underPressure };
   }
 
   /** Takes shares for a stream that the library does not run, until it is unsubscribed. */
   join(slots = 1): Subscription {
     check('MemoryBudget.join', 'slots', slots, aCountFrom(1));
-    this.shares.enter(slots);
-    return new Subscription(() => this.shares.leave(slots));
+    this.pool.addSlots(slots);
+    return new Subscription(() => this.pool.removeSlots(slots));
   }
 }
 
-/** The shares behind a budget or its `streamBytes$`, whichever build made it. */
-export function sharesOf(value: unknown): Shares | undefined {
-  const shares = (value as { shares?: Shares } | null | undefined)?.shares;
-  return hasMethod(shares, 'peek') ? shares : undefined;
+/** The pool behind a budget or its `streamBytes$`, whichever build made it. */
+export function poolOf(value: unknown): SharedPool | undefined {
+  const pool = (value as { pool?: SharedPool } | null | undefined)?.pool;
+  return hasMethod(pool, 'peek') ? pool : undefined;
 }
 
 export const aBudget: Rule = {
   accepts: 'a MemoryBudget',
-  test: (value) => !!sharesOf(value) && hasMethod(value, 'snapshot'),
+  test: (value) => !!poolOf(value) && hasMethod(value, 'snapshot'),
 };

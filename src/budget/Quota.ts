@@ -8,11 +8,11 @@
  * It can also hold one giant: an item larger than the whole capacity, which takes none of it.
  */
 export class Quota {
-  private _used = 0;
-  private _capacity = 0;
+  used = 0;
+  capacity = 0;
   /** The capacity without the reserve. */
   private unreserved = 0;
-  private giant: { readonly size: number; readonly owner: object } | undefined = undefined;
+  giant: { readonly size: number; readonly owner: object } | undefined = undefined;
 
   /** A quota that is not shared has one lane for life, and so needs no reserve. */
   constructor(
@@ -22,34 +22,22 @@ export class Quota {
     this.resize(capacity);
   }
 
-  get used(): number {
-    return this._used;
-  }
-
-  get capacity(): number {
-    return this._capacity;
-  }
-
   get reserve(): number {
-    return this.isShared ? this._capacity / 5 : 0;
+    return this.isShared ? this.capacity / 5 : 0;
   }
 
   get free(): number {
-    return this._capacity - this._used + (this.giant?.size ?? 0);
-  }
-
-  get hasGiant(): boolean {
-    return this.giant !== undefined;
+    return this.capacity - this.used + (this.giant?.size ?? 0);
   }
 
   resize(capacity: number): void {
-    this._capacity = capacity;
+    this.capacity = capacity;
     this.unreserved = this.isShared ? capacity * 0.8 : capacity;
   }
 
   /** Whether `size` more stays out of the reserve, so that it does not matter who asks. */
   hasPlenty(size: number): boolean {
-    return this._used + size <= this.unreserved;
+    return this.used + size <= this.unreserved;
   }
 
   /** How much must be free for a lane that holds `held` to take `size` more. */
@@ -62,24 +50,20 @@ export class Quota {
     return this.need(held, size) <= this.free;
   }
 
-  /** Takes room without asking. Returns whether this is the giant, which needs an `owner`. */
-  occupy(size: number, owner?: object): boolean {
-    this._used += size;
-    return size > this._capacity && this.takeGiant(size, owner);
+  /** Takes room without asking. Returns whether this is the giant, which is then `owner`'s. */
+  occupy(size: number, owner: object): boolean {
+    this.used += size;
+    if (size <= this.capacity || this.giant) return false;
+    this.giant = { size, owner };
+    return true;
   }
 
   /** Gives room back. Returns whether the giant has left with it. */
   vacate(size: number, owner?: object): boolean {
-    this._used -= size;
+    this.used -= size;
     const giant = this.giant;
     if (giant === undefined || giant.owner !== owner || size < giant.size) return false;
     this.giant = undefined;
-    return true;
-  }
-
-  private takeGiant(size: number, owner: object | undefined): boolean {
-    if (owner === undefined || this.hasGiant) return false;
-    this.giant = { size, owner };
     return true;
   }
 }

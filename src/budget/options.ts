@@ -1,6 +1,9 @@
 import type { Observable } from 'rxjs';
 import { aByteLimit, anObservable, aSize, type Rules } from '../base/options';
 
+export const DEFAULT_POOL_BYTES = 33_554_432;
+export const DEFAULT_STREAM_BYTES = 8_388_608;
+
 /** The size of a {@link MemoryBudget}, and how it is handed out. */
 export interface MemoryBudgetOptions {
   /**

@@ -1,7 +1,6 @@
 import type { Unsubscribable } from 'rxjs';
 import { quote } from '../base/quote';
 import { noDrops, type DropReason, type DropWarning } from '../metrics/reports';
-import type { Loop } from './Loop';
 
 export interface WarningSettings {
   /** The operator's name. */
@@ -10,76 +9,104 @@ export interface WarningSettings {
   readonly warnEveryMs: number;
 }
 
-/** Sums one subscription's drops into at most one warning a window. */
+interface Clock {
+  now(): number;
+  after(delayMs: number, task: () => void): Unsubscribable;
+  call(task: () => void): void;
+}
+
+/** Something that keeps items from being delivered, and how much is held meanwhile. */
+export interface Stall {
+  readonly what: string;
+  readonly heldItems: number;
+  readonly heldBytes: number;
+}
+
+/** What the next warning will tell. */
+interface News {
+  readonly droppedBy: Record<DropReason, number>;
+  stall?: Stall;
+  error?: unknown;
+  /** The error that the stream was ending with, when another took its place. */
+  displaced?: unknown;
+}
+
+/** Sums one subscription's drops and stalls into at most one warning a window. */
 export class Warnings {
-  private owed: Record<DropReason, number> | undefined = undefined;
-  private error: unknown = undefined;
-  private displaced: unknown = undefined;
-  private totalDropped = 0;
-  private warnedAt: number | undefined = undefined;
-  private timer: Unsubscribable | undefined = undefined;
+  #news: News | undefined;
+  #totalDropped = 0;
+  #warnedAt = Infinity;
+  #timer: Unsubscribable | undefined;
 
   constructor(
-    private readonly loop: Loop,
+    private readonly clock: Clock,
     private readonly settings: WarningSettings,
   ) {}
 
-  add(reason: DropReason, count: number, error: unknown): void {
-    if (!this.owed) {
-      this.owed = noDrops();
-      const leftMs = this.windowLeftMs();
-      if (leftMs > 0) this.timer = this.loop.after(leftMs, () => this.flush());
-      else this.flush();
-    }
-    this.owed[reason] += count;
-    this.error = error ?? this.error;
+  addDrop(reason: DropReason, count: number, error: unknown): void {
+    this.#add(error).droppedBy[reason] += count;
+  }
+
+  addStall(stall: Stall, error: unknown): void {
+    this.#add(error).stall = stall;
   }
 
   /** The stream is closing, so the caller flushes. */
   addDisplaced(error: unknown): void {
-    this.owed ??= noDrops();
-    this.displaced = error;
+    (this.#news ??= { droppedBy: noDrops() }).displaced = error;
   }
 
   /** Gives the warning that is owed, if any, without waiting for the window's end. */
   flush(): void {
-    this.timer?.unsubscribe();
-    this.loop.call(() => this.warn());
+    this.#timer?.unsubscribe();
+    this.clock.call(() => this.#warn());
   }
 
   /**
-   * No timer may run while nothing is owed, so the clock has to tell. If it was set back, the
-   * window counts as over.
+   * No timer may run while nothing is owed, so the clock has to tell where the window ends. If it
+   * was set back, the window counts as over.
    */
-  private windowLeftMs(): number {
-    if (this.warnedAt === undefined) return 0;
-    const sinceMs = this.loop.now() - this.warnedAt;
-    return sinceMs < 0 ? 0 : this.settings.warnEveryMs - sinceMs;
+  #add(error: unknown): News {
+    if (!this.#news) {
+      const sinceMs = this.clock.now() - this.#warnedAt;
+      const leftMs = sinceMs < 0 ? 0 : this.settings.warnEveryMs - sinceMs;
+      if (leftMs > 0) this.#timer = this.clock.after(leftMs, () => this.flush());
+      else this.flush();
+      this.#news = { droppedBy: noDrops() };
+    }
+    this.#news.error = error ?? this.#news.error;
+    return this.#news;
   }
 
-  private warn(): void {
-    const droppedBy = this.owed;
-    if (!droppedBy) return;
-    this.owed = undefined;
-    this.warnedAt = this.loop.now();
-
+  #warn(): void {
+    if (!this.#news) return;
+    const { droppedBy, stall, error, displaced } = this.#news;
+    const { name, onWarning } = this.settings;
     const counts = Object.entries(droppedBy).filter(([, count]) => count > 0);
     const dropped = counts.reduce((sum, [, count]) => sum + count, 0);
-    this.totalDropped += dropped;
-    const totalDropped = this.totalDropped;
+    const totalDropped = (this.#totalDropped += dropped);
+    this.#news = undefined;
+    this.#warnedAt = this.clock.now();
 
-    const { name, onWarning } = this.settings;
     const reasons = counts.map(([reason, count]) => `${count} ${reason}`).join(', ');
-    let message = `${name} dropped ${dropped}${reasons && ` (${reasons})`}; ${totalDropped} in all`;
-    if (this.error !== undefined) message += `; the latest error: ${quote(this.error)}`;
-    if (this.displaced !== undefined)
-      message += `; before it, the stream had failed: ${quote(this.displaced)}`;
-    const error = this.displaced ?? this.error;
-    this.error = undefined;
-    this.displaced = undefined;
-
-    const warning = { dropped, totalDropped, droppedBy, message };
-    if (!onWarning) console.warn(message);
-    else onWarning(error === undefined ? warning : { ...warning, error });
+    const message = [
+      (dropped > 0 || !stall) &&
+        `${name} dropped ${dropped}${reasons && ` (${reasons})`}; ${totalDropped} in all`,
+      stall && `${name}: ${stall.what}; ${stall.heldItems} items (${stall.heldBytes} bytes) wait`,
+      error !== undefined && `the latest error: ${quote(error)}`,
+      displaced !== undefined && `before it, the stream had failed: ${quote(displaced)}`,
+    ]
+      .filter(Boolean)
+      .join('; ');
+    if (!onWarning) return console.warn(message);
+    const cause = displaced ?? error;
+    onWarning({
+      dropped,
+      totalDropped,
+      droppedBy,
+      message,
+      ...(stall && { heldItems: stall.heldItems, heldBytes: stall.heldBytes }),
+      ...(cause !== undefined && { error: cause }),
+    });
   }
 }

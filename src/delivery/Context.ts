@@ -1,4 +1,4 @@
-import type { Unsubscribable } from 'rxjs';
+import { Subscription, type Unsubscribable } from 'rxjs';
 
 /** What a write is told about the attempt that it makes. */
 export interface WriteContext {
@@ -27,10 +27,10 @@ export interface BatchContext extends WriteContext {
   readonly reject: (index: number, error: unknown) => void;
 }
 
-/** The attempt behind a context. */
+/** The request behind a context, for as long as its attempt runs. */
 export interface ContextOwner {
-  readonly signal: AbortSignal;
   reject(index: number, error: unknown): void;
+  limitTime(ms: number): Unsubscribable;
 }
 
 /** The id of one set of items, which the attempts at them share. It is made when first read. */
@@ -49,7 +49,9 @@ export class BatchId {
 /** Has getters, since the signal and the id each cost more to make than all else in a write. */
 export class Context implements BatchContext {
   readonly #id: BatchId;
-  readonly #owner: ContextOwner;
+  /** Unset when the attempt ends, so a write that goes on is not heard, and keeps no items alive. */
+  #owner: ContextOwner | undefined;
+  #controller: AbortController | undefined;
 
   constructor(
     readonly attempt: number,
@@ -61,14 +63,26 @@ export class Context implements BatchContext {
   }
 
   get signal(): AbortSignal {
-    return this.#owner.signal;
+    return (this.#controller ??= new AbortController()).signal;
   }
 
   get reject(): BatchContext['reject'] {
-    return (index, error) => this.#owner.reject(index, error);
+    return (index, error) => this.#owner?.reject(index, error);
   }
 
   get batchId(): string {
     return this.#id.value;
+  }
+
+  limitTime(ms: number): Unsubscribable {
+    return this.#owner?.limitTime(ms) ?? Subscription.EMPTY;
+  }
+
+  end(): void {
+    this.#owner = undefined;
+  }
+
+  abort(reason: unknown): void {
+    (this.#controller ??= new AbortController()).abort(reason);
   }
 }

@@ -1,117 +1,97 @@
-import { Place } from '../base/Heap';
-import type { Batch, BatchRules, Entry } from '../batching/Batch';
-import { Batcher, type Addition, type Timestamps } from '../batching/Batcher';
-import type { Ticket } from '../core/Ticket';
+import type { Place } from '../base/Heap';
+import type { Queue } from '../base/Queue';
+import { Accumulator, type AccumulatorRules } from '../batching/Accumulator';
+import type { Batch, Entry } from '../batching/Batch';
+import type { Request } from './Request';
+import type { Tail } from './Tail';
 
-/** One key's items, or all of them where there are no keys. It hands out work and calls nobody. */
-export class Lane<T> {
-  readonly batcher: Batcher<T>;
-  private _sizePlace: Place<Lane<T>> | undefined = undefined;
-  private _heldBytes = 0;
-  private _queuedItems = 0;
-  private _jobs = 0;
-  private writes = 0;
-  private awaitsTurn = false;
+/** One key's batches and its waiting tail; without keys, all of them. It calls nobody. */
+export class Lane<T> extends Accumulator<T> {
+  /** Admitted and not yet settled. */
+  heldBytes = 0;
+  /** Admitted and not yet handed to a write. */
+  queuedItems = 0;
+  /** Batches that were handed to a write and have not settled. */
+  requests = 0;
+  /** How many of those are being written, and not in back-off. */
+  writes = 0;
+  /** Those whose back-off is over. They go before its newer batches. */
+  retries: Queue<Request<T>> | undefined = undefined;
+  tail: Tail<T> | undefined = undefined;
+  /** Whether it stands in line for a turn. */
+  isInLine = false;
+  /** What it has been charged for its bookkeeping. */
+  bookedBytes = 0;
+  /** Its place among the open batches. Most lanes are never ranked, and so never get one. */
+  sizePlace: Place<Lane<T>> | undefined = undefined;
 
   constructor(
     readonly key: unknown,
-    rules: BatchRules,
+    rules: AccumulatorRules,
   ) {
-    this.batcher = new Batcher(rules);
+    super(rules);
   }
 
-  /** Its place among the open batches. Most lanes are never ranked, and so never get one. */
-  get sizePlace(): Place<Lane<T>> {
-    this._sizePlace ??= new Place(this);
-    return this._sizePlace;
-  }
-
-  /** Admitted and not yet settled. */
-  get heldBytes(): number {
-    return this._heldBytes;
-  }
-
-  /** Admitted and not yet handed to a write. */
-  get queuedItems(): number {
-    return this._queuedItems;
-  }
-
-  /** Batches that were handed to a write and have not settled. */
-  get jobs(): number {
-    return this._jobs;
-  }
-
-  /** Whether one of those is being written, and not in back-off. */
-  get isWriting(): boolean {
-    return this.writes > 0;
+  get closedBatches(): number {
+    return this.closed?.size ?? 0;
   }
 
   /** The size of its open batch, unless that is already due. */
   get openBytes(): number | undefined {
-    return this.batcher.filling?.bytes;
+    return this.filling?.bytes;
   }
 
+  /** Whether it has nothing that was admitted. */
   get holdsNothing(): boolean {
-    return this._queuedItems === 0 && this._jobs === 0;
+    return this.queuedItems === 0 && this.requests === 0;
   }
 
-  /** Whether it holds no more than an open batch that is not yet due. */
-  get isFilling(): boolean {
-    return this._jobs === 0 && !this.batcher.hasDueBatch;
-  }
-
-  add(
-    item: T,
-    size: number,
-    limitBytes: number,
-    clock: Timestamps,
-    ticket: Ticket | undefined,
-  ): Addition {
-    this._queuedItems++;
-    this._heldBytes += size;
-    return this.batcher.add(item, size, limitBytes, clock, ticket);
-  }
-
-  /** Takes a queued item out. Its bytes are held until released. */
-  remove(batch: Batch<T>, index: number): Entry<T> {
-    this._queuedItems--;
-    return this.batcher.remove(batch, index);
-  }
-
-  /** Puts another item in a queued one's place. Returns whether a batch became due. */
-  replace(batch: Batch<T>, index: number, item: T, size: number, limitBytes: number): boolean {
-    this._heldBytes += size - batch.at(index).size;
-    batch.replace(index, item, size);
-    return this.batcher.closeIfFull(limitBytes);
-  }
-
-  /** Removes the oldest batch that is due, which must exist. Its bytes are held until released. */
-  dequeue(): Batch<T> {
-    const batch = this.batcher.shift();
-    this._queuedItems -= batch.count;
+  /**
+   * The oldest batch that is due. If it is short, it is first topped up from the later ones, so that
+   * what is left after removals is written in full batches.
+   */
+  peek(limitBytes: number): Batch<T> | undefined {
+    const closed = this.closed;
+    if (closed?.first === undefined) return this.hasDueBatch ? this.open : undefined;
+    const batch = closed.first;
+    if (batch.isShort) {
+      this.shift();
+      this.topUp(batch, limitBytes);
+      closed.unshift(batch);
+    }
     return batch;
   }
 
-  release(bytes: number): void {
-    this._heldBytes -= bytes;
+  override shift(): Batch<T> {
+    const batch = super.shift();
+    if (this.closed?.first?.count === 0) this.discardEmpty();
+    return batch;
   }
 
-  countJob(change: 1 | -1): void {
-    this._jobs += change;
+  remove(batch: Batch<T>, index: number): Entry<T> {
+    const entry = batch.remove(index);
+    if (batch.count === 0) this.discardEmpty();
+    return entry;
   }
 
-  countWrite(change: 1 | -1): void {
-    this.writes += change;
+  /** Puts another item in a queued one's place. */
+  replace(batch: Batch<T>, index: number, item: T, size: number, limitBytes: number): void {
+    batch.replace(index, item, size);
+    if (this.open) this.closeIfFull(this.open, limitBytes);
   }
 
-  /** Notes that it stands in line for a turn; false if it already did. */
-  joinLine(): boolean {
-    if (this.awaitsTurn) return false;
-    this.awaitsTurn = true;
-    return true;
+  private topUp(batch: Batch<T>, limitBytes: number): void {
+    while (!this.isFull(batch, limitBytes)) {
+      const later = this.closed?.first ?? this.open;
+      if (!later || batch.bytesWith(later.at(later.firstIndex).size) > limitBytes) return;
+      batch.addEntry(this.remove(later, later.firstIndex));
+    }
   }
 
-  leaveLine(): void {
-    this.awaitsTurn = false;
+  private discardEmpty(): void {
+    this.closed?.prune(({ count }) => count > 0);
+    if (this.open?.count !== 0) return;
+    this.open = undefined;
+    this.stopAgeTimer();
   }
 }

@@ -1,4 +1,5 @@
 import { hasMethod, type Rule } from '../base/options';
+import type { Failure } from '../base/Run';
 
 /** A `RateLimiter` or an `AdaptiveLimiter`. */
 export interface Limiter {
@@ -17,7 +18,7 @@ export interface LimiterGate {
   /** How many writes it allows at once, at present. */
   readonly limit: number;
   /** Makes a subscription a user of `gates`, this among them. `wake` tells it to ask again. */
-  join(gates: readonly LimiterGate[], wake: () => void): LimiterTurns;
+  join(gates: readonly LimiterGate[], wake: () => void, maxHoldMs: number): LimiterUser;
 }
 
 /** The most that a limiter ever allows; Infinity where it does not care. */
@@ -28,33 +29,32 @@ export interface LimiterBounds {
 }
 
 /** One subscription's dealings with all its limiters. Only `passOn` calls other subscriptions. */
-export interface LimiterTurns {
+export interface LimiterUser {
   /** How many writes the limiters allow at once, at present. */
   readonly limit: number;
+  /** Whether the batch may be written, which must then happen at once. If not, it is put in line. */
+  acquire(batch: Load): boolean;
+  /** A write that was cut off by its own stream says nothing about the receiver. */
+  onWriteEnded(request: { batch: Load }, failure: Failure | undefined, isCutOff: boolean): void;
+  /** That write is to be tried again. */
+  onBackoff(request: object): void;
+  /** Gives back the permit of one write that has ended; false if there is none. Runs user code. */
+  release(): boolean;
   /**
-   * Leave to start an attempt at once. If there is none, the subscription is put in line.
-   * It throws what a limiter's scheduler threw; nothing else here does.
-   */
-  ask(items: number, bytes: number): Permit | undefined;
-  /**
-   * Must follow each run of `ask`, `Permit.end` or `endBackOff`, and teardown. The subscription
-   * keeps its place in line only if its last `ask` since the previous call was refused.
-   * Returns whether anyone was woken, which runs user code; if so it must be called again.
+   * Must follow each run of the others, and teardown. The subscription keeps its place in line only
+   * if its last `acquire` since the previous call was refused. Returns whether anyone was woken,
+   * which runs user code; if so it must be called again.
    */
   passOn(): boolean;
-  /** Passes on a wait that a throttling receiver named. */
-  hold(ms: number): void;
   /** Ends a wait that the limiters chose themselves. */
   endBackOff(): void;
 }
 
-export interface Permit {
-  /** To be called once. */
-  end(signal: ReceiverSignal): void;
+/** What a write takes from a limiter. */
+export interface Load {
+  readonly count: number;
+  readonly bytes: number;
 }
-
-/** What an attempt showed of the receiver. `failed` is a failure that is worth a retry. */
-export type ReceiverSignal = 'succeeded' | 'throttled' | 'timedOut' | 'failed' | 'none';
 
 const NO_GATES: readonly LimiterGate[] = [];
 

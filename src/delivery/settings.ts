@@ -1,6 +1,7 @@
 import { aFunction, check, refusal } from '../base/options';
 import { batchSettings, type BatchOptions } from '../batching/options';
-import { DEFAULT_FOOTPRINT_BYTES, DEFAULT_POOL_BYTES } from '../budget/defaults';
+import { DEFAULT_POOL_BYTES } from '../budget/options';
+import { BOOKKEEPING_BYTES } from './bookkeeping';
 import type { BatchContext, WriteContext } from './Context';
 import { boundOf, gatesOf } from './Limiter';
 import type { CollapseOptions, DeliveryOptions, PriorityOptions, WaitingOptions } from './options';
@@ -10,7 +11,10 @@ type AnyOptions<T> = BatchOptions<T> &
   DeliveryOptions<T> &
   WaitingOptions &
   CollapseOptions<T> &
-  PriorityOptions<T> & { readonly whenOverloaded?: 'drop' | 'dropOldest' | 'error' | undefined };
+  PriorityOptions<T> & {
+    readonly whenOverloaded?: 'drop' | 'dropOldest' | 'error' | undefined;
+    readonly ordered?: boolean | undefined;
+  };
 
 /** How items come: from an Observable, from a source that can wait, or one by one from callers. */
 type Arrival = 'pushed' | 'pulled' | 'called';
@@ -26,16 +30,16 @@ interface Traits<T> {
 }
 
 /** A delivery operator's options, checked and filled in once for all of its subscriptions. */
-export type DeliverySettings<T> = ReturnType<typeof deliverySettings<T>>;
+export type SenderSettings<T> = ReturnType<typeof senderSettings<T>>;
 
 /** Settings for an operator that writes one item a call. */
 export function itemwise<T>(
   name: string,
   write: (item: T, context: WriteContext) => unknown,
   options: AnyOptions<T>,
-): DeliverySettings<T> {
+): SenderSettings<T> {
   check(name, 'write', write, aFunction);
-  return deliverySettings(
+  return senderSettings(
     { ...options, maxItems: 1 },
     {
       name,
@@ -53,13 +57,13 @@ export function batchwise<T>(
   write: (items: T[], context: BatchContext) => unknown,
   options: AnyOptions<T>,
   arrival: Arrival,
-): DeliverySettings<T> {
+): SenderSettings<T> {
   const { maxBytes = 2 ** 20, maxItems = 10_000, maxAgeMs = 50 } = options;
   if (!options.budget && maxBytes === Infinity) {
     throw refusal(name, 'maxBytes', 'finite unless a budget is given', maxBytes);
   }
   check(name, 'write', write, aFunction);
-  return deliverySettings(
+  return senderSettings(
     { ...options, maxBytes, maxItems, maxAgeMs },
     {
       name,
@@ -72,70 +76,68 @@ export function batchwise<T>(
   );
 }
 
-function deliverySettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
+function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
   const { name, defaultQueuedItems, arrival } = traits;
-  const { budget, key } = options;
+  const { budget, key, collapseBy, combine, priorityOf, whenOverloaded = 'drop' } = options;
+  const { maxQueuedItems = defaultQueuedItems, maxWaitingItems = defaultQueuedItems } = options;
   const concurrency = concurrencyOf(options);
   const gates = gatesOf(options.limiter);
   const windowBytes = boundOf(gates, 'batchBytes');
   const maxItems = Math.min(options.maxItems ?? Infinity, boundOf(gates, 'batchItems'));
+  const hasCallers = arrival === 'called';
+  const isBudgeted = !!budget || windowBytes < Infinity;
   const batch = batchSettings(
     name,
     { ...options, maxItems },
-    {
-      isBudgeted: !!budget || windowBytes < Infinity,
-      keepsSizes: true,
-      outlivesBadItems: arrival === 'called',
-    },
+    { isBudgeted, keepsSizes: true, hasCallers },
   );
   if (batch.sizeOf && concurrency === Infinity) {
     const cause = budget || batch.maxBytes < Infinity ? 'a budget' : 'a limiter of bytes';
     throw refusal(name, 'concurrency', `finite where ${cause} applies`, concurrency);
   }
-  // Whoever sets `maxQueuedItems` has chosen a bound of their own.
-  const hasDefaultBound = options.maxQueuedItems === undefined && traits.privateBytes < Infinity;
-  const scale = traits.privateBytes / DEFAULT_POOL_BYTES;
-  const footprintBytes = hasDefaultBound ? DEFAULT_FOOTPRINT_BYTES * scale : undefined;
+  if (combine && !collapseBy) {
+    throw new TypeError(`${name}: combine needs collapseBy, to tell which items to combine`);
+  }
+  const evicts =
+    whenOverloaded === 'dropOldest' ? ('older' as const) : priorityOf && ('lower' as const);
+  const hasTickets = !!evicts || !!collapseBy || hasCallers;
   return {
-    batch,
+    ...batch,
     write: traits.write,
     concurrency,
     gates,
     // Apart from `maxBytes`, since an item that only a limiter finds too large is not oversize.
     maxBatchBytes: Math.min(batch.maxBytes, windowBytes),
-    maxQueuedItems: options.maxQueuedItems ?? defaultQueuedItems,
-    maxWaitingItems: options.maxWaitingItems ?? defaultQueuedItems,
-    hasWaitingRoom: arrival !== 'pulled',
+    maxQueuedItems,
+    maxWaitingItems,
+    queueCapacity: maxQueuedItems + (arrival === 'pulled' ? 0 : maxWaitingItems),
     waitMs: options.waitMs ?? 50,
-    whenOverloaded: options.whenOverloaded ?? 'drop',
-    shares: budget?.shares,
-    privatePool: budget
-      ? undefined
-      : { bytes: traits.privateBytes, isShared: !!key, footprintBytes },
-    // A share for each write, and one for the batch that fills meanwhile.
-    slots: concurrency + 1,
+    whenOverloaded,
+    pool: budget?.pool,
+    privateBytes: traits.privateBytes,
+    /** Whether it holds at most a batch for each slot, so that its shares bound it. */
     isBounded: arrival === 'pulled' && !key,
+    itemBookkeepingBytes:
+      BOOKKEEPING_BYTES.item +
+      (hasTickets ? BOOKKEEPING_BYTES.ticket : 0) +
+      (hasCallers ? BOOKKEEPING_BYTES.caller : 0),
     key,
-    keep: keepSettings(name, options),
-    timeoutMs: options.timeoutMs ?? Infinity,
+    collapseBy,
+    combine,
+    priorityOf,
+    evicts,
+    hasTickets,
+    ordered: options.ordered ?? false,
+    timeoutMs: options.timeoutMs,
     retry: retryPolicy(name, options.retry),
     whenFailed: options.whenFailed ?? 'error',
     pauseWhen: options.pauseWhen,
     graceMs: options.graceMs ?? Infinity,
-  } as const;
+    givenScheduler: options.scheduler,
+  };
 }
 
 function concurrencyOf<T>({ concurrency, limiter }: AnyOptions<T>): number {
   const adaptiveMax = boundOf(gatesOf(limiter), 'concurrency');
   return concurrency ?? (adaptiveMax < Infinity ? adaptiveMax : 1);
-}
-
-/** Undefined unless an option has a say in what is kept, for which items need tickets. */
-function keepSettings<T>(name: string, options: AnyOptions<T>) {
-  const { collapseBy, combine, priorityOf, whenOverloaded } = options;
-  if (combine && !collapseBy) {
-    throw new TypeError(`${name}: combine needs collapseBy, to tell which items to combine`);
-  }
-  if (!collapseBy && !priorityOf && whenOverloaded !== 'dropOldest') return undefined;
-  return { collapseBy, combine, priorityOf };
 }

@@ -6,6 +6,7 @@ import type { RetryPolicy } from './retry';
 export interface WriteFailure {
   readonly outcome: 'failed' | 'unconfirmed';
   readonly error: unknown;
+  readonly isFatal?: boolean;
 }
 
 /** The errors that a write gave to `reject`, by index. */

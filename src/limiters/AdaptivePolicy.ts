@@ -1,7 +1,7 @@
-import type { LimiterBounds, Permit, ReceiverSignal } from '../delivery/Limiter';
+import type { LimiterBounds } from '../delivery/Limiter';
 import { Breaker } from './Breaker';
 import { ConcurrencyRule } from './ConcurrencyRule';
-import type { Clock, Policy } from './Policy';
+import type { Clock, Policy, Permit, ReceiverSignal } from './Policy';
 
 /** Counts the writes that are running, and tells the rule and the breaker how each ends. */
 export class AdaptivePolicy implements Policy {

@@ -1,7 +1,8 @@
 import { asyncScheduler, type SchedulerLike } from 'rxjs';
 import { Heap, type Place } from '../base/Heap';
-import type { LimiterBounds, LimiterGate, LimiterTurns, Permit } from '../delivery/Limiter';
-import type { Policy } from './Policy';
+import type { LimiterBounds, LimiterGate, LimiterUser } from '../delivery/Limiter';
+import { Permits } from './Permits';
+import type { Permit, Policy } from './Policy';
 import { SteadyClock } from './SteadyClock';
 import { Turns, type Line } from './Turns';
 
@@ -37,8 +38,8 @@ export class Gate implements LimiterGate, Line {
     return this.#newestTicket;
   }
 
-  join(gates: readonly Gate[], wake: () => void): LimiterTurns {
-    return new Turns(gates, wake);
+  join(gates: readonly Gate[], wake: () => void, maxHoldMs: number): LimiterUser {
+    return new Permits(new Turns(gates, wake), maxHoldMs);
   }
 
   noteTicket(ticket: number): void {
@@ -55,13 +56,6 @@ export class Gate implements LimiterGate, Line {
     const now = this.#clock.now();
     const readyAt = this.#policy.readyAt(now, items, bytes);
     if (readyAt > now) this.#clock.ringBy(readyAt);
-    const failure = this.#clock.takeFailure();
-    if (failure) {
-      // The asker leaves with the error. Whoever is first in line asks again, for a new alarm.
-      this.#clock.cancelAlarm();
-      this.#isCallDue = true;
-      throw failure.error;
-    }
     this.#admittedAt = now;
     return readyAt <= now;
   }

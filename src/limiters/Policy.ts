@@ -1,4 +1,12 @@
-import type { LimiterBounds, Permit } from '../delivery/Limiter';
+import type { LimiterBounds } from '../delivery/Limiter';
+
+/** What an attempt showed of the receiver. `failed` is a failure that is worth a retry. */
+export type ReceiverSignal = 'succeeded' | 'throttled' | 'timedOut' | 'failed' | 'none';
+
+export interface Permit {
+  /** To be called once. */
+  end(signal: ReceiverSignal): void;
+}
 
 export interface Clock {
   now(): number;

@@ -1,5 +1,4 @@
 import type { SchedulerLike, Subscription } from 'rxjs';
-import type { Failure } from '../core/Lifecycle';
 
 /** A timer and the wall clock round differently, so a timer can seem this early. */
 const TIMER_SLACK_MS = 2;
@@ -7,8 +6,6 @@ const TIMER_SLACK_MS = 2;
 /**
  * A scheduler's time, made never to go back, with one alarm. A step back counts as no time at all,
  * and the alarm's timer, which takes no notice of the wall clock, makes up what was missed.
- *
- * What the scheduler throws is kept for `takeFailure`, since not every caller has a stream to end.
  */
 export class SteadyClock {
   readonly #scheduler: SchedulerLike;
@@ -17,7 +14,6 @@ export class SteadyClock {
   #offsetMs = 0;
   #alarmAt = Infinity;
   #timer: Subscription | undefined;
-  #failure: Failure | undefined;
 
   constructor(scheduler: SchedulerLike, onAlarm: () => void) {
     this.#scheduler = scheduler;
@@ -25,20 +21,10 @@ export class SteadyClock {
   }
 
   now(): number {
-    try {
-      const now = this.#scheduler.now() + this.#offsetMs;
-      if (now < this.#latest) this.#offsetMs += this.#latest - now;
-      else this.#latest = now;
-    } catch (error) {
-      this.#failure = { error };
-    }
+    const now = this.#scheduler.now() + this.#offsetMs;
+    if (now < this.#latest) this.#offsetMs += this.#latest - now;
+    else this.#latest = now;
     return this.#latest;
-  }
-
-  takeFailure(): Failure | undefined {
-    const failure = this.#failure;
-    this.#failure = undefined;
-    return failure;
   }
 
   /** Sets the alarm, unless it is already set for no later. */
@@ -52,7 +38,7 @@ export class SteadyClock {
       // since that clock may stand still.
       const isEarly = earlyMs > 0 && earlyMs <= TIMER_SLACK_MS;
       if (isEarly) this.#after(earlyMs, () => this.#ring(time));
-      if (!isEarly || this.#failure) this.#ring(time);
+      else this.#ring(time);
     });
   }
 
@@ -64,12 +50,7 @@ export class SteadyClock {
 
   #after(delayMs: number, work: () => void): void {
     this.#timer?.unsubscribe();
-    try {
-      this.#timer = this.#scheduler.schedule(work, delayMs);
-    } catch (error) {
-      this.#failure = { error };
-      this.cancelAlarm();
-    }
+    this.#timer = this.#scheduler.schedule(work, delayMs);
   }
 
   #ring(time: number): void {

@@ -1,5 +1,5 @@
 import { Place } from '../base/Heap';
-import type { LimiterTurns, Permit } from '../delivery/Limiter';
+import type { Permit } from './Policy';
 
 /** A limiter, as one of its users sees it. A place's owner is the function that wakes the user. */
 export interface Line {
@@ -36,7 +36,7 @@ interface Refusal {
  * limiters might never be free together. So when it is refused by one that has let a later ticket
  * past, it keeps the places that it has.
  */
-export class Turns implements LimiterTurns {
+export class Turns {
   readonly #seats: readonly { readonly line: Line; readonly place: Place<() => void> }[];
   #ticket: number | undefined;
   /** Stands until a limiter calls, so that asking again meanwhile reads no clock. */
@@ -55,6 +55,7 @@ export class Turns implements LimiterTurns {
     return this.#seats.reduce((least, { line }) => Math.min(least, line.limit), Infinity);
   }
 
+  /** Leave to start an attempt at once. If there is none, the subscription is put in line. */
   ask(items: number, bytes: number): Permit | undefined {
     this.#wantsPlace = true;
     const refusal = this.#refusal;

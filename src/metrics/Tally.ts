@@ -1,19 +1,31 @@
-import { defer, of, Subject, take, type Observable } from 'rxjs';
+import { defer, of, Subject, take, type Observable, type TimestampProvider } from 'rxjs';
 import { Queue } from '../base/Queue';
 import { Histogram } from './Histogram';
 import { LiveCount } from './LiveCount';
 import { Load } from './Load';
-import { noDrops, type Flush, type FlushOutcome, type MetricsSnapshot } from './reports';
+import { noDrops } from './reports';
+import type { Flush, FlushOutcome, FlushTrigger, MetricsSnapshot } from './reports';
 
-/** The counters behind a `BatchMetrics`, as ledgers write to them. */
+/** What a report in `flushes$` needs of a batch, as it was when it was handed on. */
+export interface FlushedBatch {
+  readonly count: number;
+  readonly bytes: number;
+  readonly trigger: FlushTrigger | undefined;
+  readonly openedAt: number | undefined;
+  /** A buffer's batch has neither of these, nor has one that was cancelled. */
+  readonly sentAt?: number | undefined;
+  readonly attempts?: number;
+}
+
+/** The counters behind a `BatchMetrics`, as streams write to them. */
 export class Tally {
   #submitted = 0;
   #processed = 0;
   #dropped = 0;
   readonly #droppedBy = noDrops();
   #retried = 0;
-  #collapsed: number | undefined;
-  #kept: number | undefined;
+  #collapsed = 0;
+  #kept = 0;
   #heldBytes = 0;
   #depth = 0;
   #deepest = 0;
@@ -37,12 +49,8 @@ export class Tally {
     return this.#depth;
   }
 
-  get wantsFlushes(): boolean {
-    return this.#flushes.observed;
-  }
-
   get #heldItems(): number {
-    return this.#submitted - this.#processed - this.#dropped - (this.#kept ?? 0);
+    return this.#submitted - this.#processed - this.#dropped - this.#kept;
   }
 
   /** Returns whether that is news to announce. */
@@ -51,12 +59,8 @@ export class Tally {
     return this.#liveHeldItems.isObserved;
   }
 
-  countCollapses(): void {
-    this.#collapsed ??= 0;
-  }
-
   collapse(growthBytes: number): void {
-    this.#collapsed = (this.#collapsed ?? 0) + 1;
+    this.#collapsed++;
     this.#heldBytes += growthBytes;
   }
 
@@ -87,14 +91,18 @@ export class Tally {
   }
 
   keep(count: number): void {
-    this.#kept = (this.#kept ?? 0) + count;
+    this.#kept += count;
   }
 
-  addLatency(ms: number): void {
-    this.#latency.add(ms);
-  }
-
-  addFlush(flush: Flush): void {
+  /** A batch has settled. */
+  reportFlush(batch: FlushedBatch, outcome: FlushOutcome, clock: TimestampProvider): void {
+    const { count, bytes, sentAt, openedAt = 0, trigger = 'end' } = batch;
+    const attempts = batch.attempts ?? (outcome === 'processed' ? 1 : 0);
+    const latencyMs = sentAt === undefined ? 0 : Math.max(0, clock.now() - sentAt);
+    if (attempts > 0) this.#latency.add(latencyMs);
+    if (!this.#flushes.observed) return;
+    const ageMs = Math.max(0, (sentAt ?? clock.now()) - openedAt);
+    const flush = { itemCount: count, bytes, trigger, ageMs, latencyMs, attempts, outcome };
     this.#unannounced.push(flush);
   }
 
@@ -115,8 +123,8 @@ export class Tally {
       dropped: this.#dropped,
       droppedBy: { ...this.#droppedBy },
       retried: this.#retried,
-      ...(this.#collapsed !== undefined && { collapsed: this.#collapsed }),
-      ...(this.#kept !== undefined && { kept: this.#kept }),
+      collapsed: this.#collapsed,
+      kept: this.#kept,
       heldItems: this.#heldItems,
       heldBytes: this.#heldBytes,
       queueDepthHighWatermark: Math.max(this.#deepest, this.#depth),

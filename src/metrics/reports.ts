@@ -20,9 +20,14 @@ export interface Drop<T> {
   readonly reason: DropReason;
   /** The error behind the drop, if there was one. */
   readonly error?: unknown;
+  /**
+   * Whether the item itself was refused, by `reject` or when splitting had singled it out. It is
+   * false for an outage, an overload or an ending, after which the same item may well be accepted.
+   */
+  readonly rejected: boolean;
 }
 
-/** A summary of drops, as given to `onWarning`. */
+/** A summary of drops and stalls, as given to `onWarning`. */
 export interface DropWarning {
   /** Items dropped since the last warning. */
   readonly dropped: number;
@@ -30,8 +35,12 @@ export interface DropWarning {
   readonly totalDropped: number;
   /** `dropped`, by reason. */
   readonly droppedBy: DropCounts;
+  /** In a warning of a stall, whose `dropped` may be 0: how many items wait to be delivered. */
+  readonly heldItems?: number;
+  /** And their size. */
+  readonly heldBytes?: number;
   /**
-   * The latest error behind those drops, if there was one. In a stream's last warning it is instead
+   * The latest error behind those drops or that stall, if there was one. In a stream's last warning it is instead
    * the error that the stream was ending with, if a later one took its place.
    */
   readonly error?: unknown;
@@ -87,10 +96,10 @@ export interface MetricsSnapshot {
   readonly droppedBy: DropCounts;
   /** Items that were tried again, counted once a retry. */
   readonly retried: number;
-  /** Items merged into another, which count as processed too. Only there once `collapseBy` is in use. */
-  readonly collapsed?: number;
-  /** Items left in a store when their stream ended. Only there once an outbox is in use. */
-  readonly kept?: number;
+  /** Items merged into another, which count as processed too. */
+  readonly collapsed: number;
+  /** Items left in a store when their stream ended. */
+  readonly kept: number;
   /** Items waiting, queued, being written or in back-off. */
   readonly heldItems: number;
   /** Their measured size; 0 where no byte limit or budget calls for measuring. */

@@ -49,10 +49,14 @@ export function processMemoryBudget(options?: ProcessMemoryBudgetOptions): Memor
 
   const bytes = Math.ceil(ratio * memoryLimit());
   const pressure = monitorPressure(caller, monitor);
-  // Tiny items and many keys take far more heap than they measure, so that gets a limit of its own.
-  const footprintBytes = bytes;
-  return new MemoryBudget(
-    { bytes, pressure, waitingBytes, maxStreamBytes, yieldEveryBytes },
-    footprintBytes,
-  );
+  const budget = new MemoryBudget({
+    bytes,
+    pressure,
+    waitingBytes,
+    maxStreamBytes,
+    yieldEveryBytes,
+  });
+  // A small process cannot spare the fixed allowance that other budgets have for bookkeeping.
+  budget.pool.bookkeeping.resize(bytes);
+  return budget;
 }

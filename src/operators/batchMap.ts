@@ -1,5 +1,6 @@
-import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
+import type { ObservableInput, OperatorFunction } from 'rxjs';
 import { check, checkOptions, oneOf, type Uninferred } from '../base/options';
+import type { ResultOf } from '../base/Run';
 import { pushInto } from '../batching/Inlet';
 import { batchRules, type BatchOptions } from '../batching/options';
 import type { BatchContext } from '../delivery/Context';
@@ -14,7 +15,7 @@ import {
   type WaitingOptions,
 } from '../delivery/options';
 import { batchwise } from '../delivery/settings';
-import { PushIntake } from '../intake/PushIntake';
+import { Pusher } from '../intake/Pusher';
 
 /**
  * The defaults are `maxBytes` 1 MiB, `maxItems` 10,000 and `maxAgeMs` 50; `maxQueuedItems` and
@@ -75,7 +76,7 @@ export interface BatchMapOptions<T>
 export function batchMap<T, O extends ObservableInput<unknown>>(
   write: (items: T[], context: BatchContext) => O,
   options: BatchMapOptions<Uninferred<T>>,
-): OperatorFunction<T, ObservedValueOf<O>> {
+): OperatorFunction<T, ResultOf<O>> {
   const name = 'batchMap';
   const whenOverloaded = oneOf('drop', 'dropOldest', 'error');
   const rules = {
@@ -89,5 +90,5 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
   const checked = checkOptions(name, options, rules);
   check(name, 'whenOverloaded', checked.whenOverloaded, whenOverloaded);
   const settings = batchwise<T>(name, write, checked, 'pushed');
-  return pushInto((subscriber) => new PushIntake(subscriber, settings));
+  return pushInto((subscriber) => new Pusher(subscriber, settings));
 }

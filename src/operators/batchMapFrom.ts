@@ -1,5 +1,6 @@
-import { Observable, type ObservableInput, type ObservedValueOf } from 'rxjs';
+import { Observable, type ObservableInput } from 'rxjs';
 import { anObject, check, checkOptions, type Uninferred } from '../base/options';
+import type { ResultOf } from '../base/Run';
 import { batchRules, type BatchOptions } from '../batching/options';
 import type { BatchContext } from '../delivery/Context';
 import {
@@ -10,7 +11,7 @@ import {
 } from '../delivery/options';
 import { batchwise } from '../delivery/settings';
 import { checkpointSettings, type CheckpointOptions } from '../intake/Checkpoint';
-import { PullIntake } from '../intake/PullIntake';
+import { Puller } from '../intake/Puller';
 import { aPullSource, type PullSource } from '../intake/Reader';
 import { aStop } from '../intake/stopOn';
 
@@ -62,7 +63,7 @@ export function batchMapFrom<T, O extends ObservableInput<unknown>, Position = u
   source: PullSource<T>,
   write: (items: Uninferred<T>[], context: BatchContext) => O,
   options?: BatchMapFromOptions<Uninferred<T>, Position>,
-): Observable<ObservedValueOf<O>> {
+): Observable<ResultOf<O>> {
   const name = 'batchMapFrom';
   check(name, 'source', source, aPullSource);
   const checked = checkOptions(name, options, {
@@ -75,6 +76,6 @@ export function batchMapFrom<T, O extends ObservableInput<unknown>, Position = u
   const settings = batchwise<T>(name, write, checked, 'pulled');
   const checkpoint =
     checked.checkpoint && checkpointSettings<T, Position>(name, checked.checkpoint);
-  const pull = { source, checkpoint, stopOn: checked.stopOn, scheduler: checked.scheduler };
-  return new Observable((subscriber) => new PullIntake(subscriber, settings, pull).start());
+  const pull = { source, checkpoint, stopOn: checked.stopOn };
+  return new Observable((subscriber) => new Puller(subscriber, settings, pull).start());
 }

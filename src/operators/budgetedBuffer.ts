@@ -1,10 +1,10 @@
 import type { Observable, OperatorFunction } from 'rxjs';
 import { anObservable, check, checkOptions, type Uninferred } from '../base/options';
-import { buffering } from '../batching/BatchBuffer';
-import { BudgetLimit } from '../batching/BudgetLimit';
-import { LiveLimit } from '../batching/LiveLimit';
+import { Buffer } from '../batching/Buffer';
+import { pushInto } from '../batching/Inlet';
+import { followBytes, joinPool } from '../batching/limits';
 import { batchRules, batchSettings, type BatchOptions } from '../batching/options';
-import { sharesOf, type MemoryBudget } from '../budget/MemoryBudget';
+import { poolOf, type MemoryBudget } from '../budget/MemoryBudget';
 
 /**
  * Collects items into arrays whose byte limit changes while the stream runs. The limit is the
@@ -47,17 +47,15 @@ export function budgetedBuffer<T>(
   options?: BatchOptions<Uninferred<T>>,
 ): OperatorFunction<T, T[]> {
   const name = 'budgetedBuffer';
-  const shares = sharesOf(budget);
-  if (!shares)
+  const pool = poolOf(budget);
+  if (!pool)
     check(name, 'budget', budget, {
       accepts: 'an Observable or a MemoryBudget',
       test: anObservable.test,
     });
   const checked = checkOptions(name, options, batchRules());
   const settings = batchSettings<T>(name, { maxAgeMs: 10_000, ...checked }, { isBudgeted: true });
-  return buffering(settings, (buffer) =>
-    shares
-      ? new BudgetLimit(buffer, settings.maxBytes, shares)
-      : new LiveLimit(buffer, settings, budget as Observable<number>),
-  );
+  const followLimit = (buffer: Buffer<T>) =>
+    pool ? joinPool(buffer, pool) : followBytes(buffer, budget as Observable<number>);
+  return pushInto((subscriber) => new Buffer(subscriber, settings, followLimit));
 }

@@ -1,6 +1,7 @@
 import type { OperatorFunction } from 'rxjs';
 import { check, checkOptions, type Uninferred } from '../base/options';
-import { buffering } from '../batching/BatchBuffer';
+import { Buffer } from '../batching/Buffer';
+import { pushInto } from '../batching/Inlet';
 import { batchRules, batchSettings, type BatchOptions } from '../batching/options';
 
 /** The batch options but `maxBytes`, which is the argument. */
@@ -41,5 +42,6 @@ export function bufferByBytes<T>(
   const name = 'bufferByBytes';
   const { maxBytes: aLimit, ...rules } = batchRules();
   check(name, 'maxBytes', maxBytes, aLimit);
-  return buffering(batchSettings<T>(name, { ...checkOptions(name, options, rules), maxBytes }));
+  const settings = batchSettings<T>(name, { ...checkOptions(name, options, rules), maxBytes });
+  return pushInto((subscriber) => new Buffer(subscriber, settings));
 }

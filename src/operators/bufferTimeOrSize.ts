@@ -1,6 +1,7 @@
 import type { OperatorFunction } from 'rxjs';
 import { checkOptions, type Uninferred } from '../base/options';
-import { buffering } from '../batching/BatchBuffer';
+import { Buffer } from '../batching/Buffer';
+import { pushInto } from '../batching/Inlet';
 import { batchRules, batchSettings, type BatchOptions } from '../batching/options';
 
 /**
@@ -37,5 +38,6 @@ export function bufferTimeOrSize<T>(
 ): OperatorFunction<T, T[]> {
   const name = 'bufferTimeOrSize';
   const checked = checkOptions(name, options, batchRules());
-  return buffering(batchSettings<T>(name, { maxAgeMs: 50, maxItems: 10_000, ...checked }));
+  const settings = batchSettings<T>(name, { maxAgeMs: 50, maxItems: 10_000, ...checked });
+  return pushInto((subscriber) => new Buffer(subscriber, settings));
 }

@@ -1,5 +1,6 @@
-import type { ObservableInput, ObservedValueOf, OperatorFunction } from 'rxjs';
+import type { ObservableInput, OperatorFunction } from 'rxjs';
 import { aLimitFrom, checkOptions, type Uninferred } from '../base/options';
+import type { ResultOf } from '../base/Run';
 import { pushInto } from '../batching/Inlet';
 import { operatorRules } from '../batching/options';
 import type { WriteContext } from '../delivery/Context';
@@ -14,7 +15,7 @@ import {
   type WaitingOptions,
 } from '../delivery/options';
 import { itemwise } from '../delivery/settings';
-import { PushIntake } from '../intake/PushIntake';
+import { Pusher } from '../intake/Pusher';
 
 /** `maxQueuedItems` and `maxWaitingItems` default to 1,000, and there is no default budget. */
 export interface WaitThenDropOptions<T>
@@ -57,7 +58,7 @@ export interface WaitThenDropOptions<T>
 export function waitThenDrop<T, O extends ObservableInput<unknown>>(
   write: (item: T, context: WriteContext) => O,
   options?: WaitThenDropOptions<Uninferred<T>>,
-): OperatorFunction<T, ObservedValueOf<O>> {
+): OperatorFunction<T, ResultOf<O>> {
   const name = 'waitThenDrop';
   const rules = {
     ...deliveryRules(),
@@ -71,5 +72,5 @@ export function waitThenDrop<T, O extends ObservableInput<unknown>>(
     ...priorityRules(),
   };
   const settings = itemwise<T>(name, write, checkOptions(name, options, rules));
-  return pushInto((subscriber) => new PushIntake(subscriber, settings));
+  return pushInto((subscriber) => new Pusher(subscriber, settings));
 }

@@ -1,5 +1,5 @@
 import { Queue } from '../base/Queue';
-import type { Stage } from '../core/Stage';
+import type { Sender } from '../delivery/Sender';
 import { decodeRecord, formatKey, fromLine, parseKey } from './format';
 import { NAME, type OutboxSettings } from './options';
 import type { Space } from './Space';
@@ -18,7 +18,7 @@ export class Backlog<T> {
   #heldItems = 0;
 
   constructor(
-    private readonly stage: Stage<T>,
+    private readonly stage: Sender<T>,
     private readonly settings: OutboxSettings<T>,
     private readonly session: StoreSession,
     private readonly space: Space,
@@ -44,7 +44,7 @@ export class Backlog<T> {
       this.#inherited.push(last);
       this.#heldItems += last.itemCount;
       this.space.take(last.bytes);
-      this.stage.ledger.submitFound(last.itemCount);
+      this.stage.settings.tally?.submit(last.itemCount);
     }
     // They have waited already, and a run shorter than `maxAgeMs` would else never send them.
     last?.markDue('age');
@@ -70,7 +70,7 @@ export class Backlog<T> {
   /** Gives a record's lines; none if it is damaged, or if it cannot be read and the stream ends. */
   read(record: StoredRecord, onRead: (lines: string[]) => void): void {
     const fail = (error: unknown) => {
-      this.stage.lifecycle.end({ error });
+      this.stage.end({ error });
       onRead([]);
     };
     const decode = (data: Uint8Array | undefined): void => {
@@ -100,7 +100,8 @@ export class Backlog<T> {
 
   /** Gives up items that cannot be had back, and so cannot go to `onDrop`. */
   lose(record: StoredRecord, count: number, error: unknown): void {
-    this.stage.ledger.lose(count, error);
+    this.stage.settings.tally?.settle('failed', count, 0);
+    this.stage.warnOfDrop('failed', count, error);
     this.onCountedOut(count);
     for (let left = count; left > 0; left--) this.finishItem(record);
   }
@@ -121,7 +122,7 @@ export class Backlog<T> {
       () => this.space.onLeft(record.bytes),
       (error) => {
         this.space.onStuck(record.bytes);
-        this.stage.lifecycle.end({ error });
+        this.stage.end({ error });
       },
     );
     return true;

@@ -1,5 +1,6 @@
+import { dropUnheld } from './dropUnheld';
 import type { Unsubscribable } from 'rxjs';
-import type { Stage } from '../core/Stage';
+import type { Sender } from '../delivery/Sender';
 import type { Backlog } from './Backlog';
 import type { Eviction } from './Eviction';
 import type { Group } from './Grouper';
@@ -23,7 +24,7 @@ interface Commit<T> {
 }
 
 export interface CommitterParts<T> {
-  readonly stage: Stage<T>;
+  readonly stage: Sender<T>;
   readonly session: StoreSession;
   readonly space: Space;
   readonly backlog: Backlog<T>;
@@ -72,7 +73,7 @@ export class Committer<T> {
     const { stage, session, space, eviction } = this.parts;
     if (session.isClosed) {
       commit.state = 'failed';
-      commit.error = stage.lifecycle.failure?.error;
+      commit.error = stage.failure?.error;
     } else if (!session.isOpen) {
       return false;
     } else if (space.fits(commit.bytes)) {
@@ -97,7 +98,7 @@ export class Committer<T> {
   #startWait(commit: Commit<T>): void {
     const { waitMs } = this.settings.delivery;
     const end = () => (commit.wait = 'over');
-    commit.wait ??= waitMs === 0 ? 'over' : this.parts.stage.loop.after(waitMs, end);
+    commit.wait ??= waitMs === 0 ? 'over' : this.parts.stage.after(waitMs, end);
   }
 
   #put(commit: Commit<T>): void {
@@ -110,7 +111,7 @@ export class Committer<T> {
       commit.error = error;
       if (!isStoreFull(error)) {
         commit.state = 'failed';
-        stage.lifecycle.end({ error });
+        stage.end({ error });
       } else if (isRetry) {
         // Something else is filling the disk, and more tries could give it the whole backlog.
         commit.state = 'overload';
@@ -133,13 +134,13 @@ export class Committer<T> {
     if (state === 'stored' && record) {
       backlog.add(record);
       this.#lastStored = record;
-      if (onStored) stage.loop.call(() => onStored(items));
+      if (onStored) stage.call(() => onStored(items));
     } else if (state === 'overload') {
       onOverload(items);
     } else {
-      stage.ledger.settle({ items, heldBytes: 0 }, { outcome: 'failed', error });
+      dropUnheld(stage, items, { outcome: 'failed', error });
     }
     if (isFlushed) this.#lastStored?.markDue('flush');
-    stage.loop.call(group.release);
+    stage.call(group.release);
   }
 }

@@ -1,8 +1,10 @@
+import { dropUnheld } from './dropUnheld';
 import { Subject, takeUntil, type Observable } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { check, type Rule } from '../base/options';
-import type { Failure } from '../core/Lifecycle';
-import type { Delivery } from '../delivery/Delivery';
+import type { Failure } from '../base/Run';
+import { measure, refuse } from '../batching/screen';
+import type { Sender } from '../delivery/Sender';
 import type { Drop } from '../metrics/reports';
 import { toLine } from './format';
 import { Grouper, type Group, type GroupListener } from './Grouper';
@@ -26,7 +28,7 @@ export class Entrance<T> implements GroupListener<T> {
   #failure: Failure | undefined;
 
   constructor(
-    private readonly delivery: Delivery<T>,
+    private readonly delivery: Sender<T>,
     private readonly settings: OutboxSettings<T>,
     private readonly listener: EntranceListener<T>,
   ) {
@@ -45,7 +47,7 @@ export class Entrance<T> implements GroupListener<T> {
 
   follow(source: Observable<T>): void {
     if (this.#state !== 'open') return;
-    const { loop } = this.delivery.stage;
+    const loop = this.delivery;
     source.pipe(takeUntil(this.#shut)).subscribe({
       next: (item) => this.#receive(item),
       error: (error: unknown) => loop.signal(() => this.shut({ error })),
@@ -62,8 +64,8 @@ export class Entrance<T> implements GroupListener<T> {
     this.#failure ??= failure;
     if (this.#state !== 'open') return;
     this.#state = 'shut';
-    this.delivery.stage.releaseSource(() => this.#shut.next());
-    this.delivery.stage.loop.call(() => this.#grouper.end());
+    this.delivery.releaseSource(() => this.#shut.next());
+    this.delivery.call(() => this.#grouper.end());
     this.listener.onEntranceShut();
   }
 
@@ -76,46 +78,49 @@ export class Entrance<T> implements GroupListener<T> {
       error = new BatchingError('overload', message);
       this.shut({ error });
     }
-    this.delivery.stage.ledger.settle({ items, heldBytes: 0 }, { outcome: 'overload', error });
+    dropUnheld(this.delivery, items, { outcome: 'overload', error });
   }
 
   onGroup(group: Group<T>): void {
-    this.delivery.stage.loop.signal(() => this.listener.onGroup(group));
+    this.delivery.signal(() => this.listener.onGroup(group));
   }
 
   onUngrouped({ items, reason, error }: Drop<T>): void {
-    const { loop, ledger } = this.delivery.stage;
+    const loop = this.delivery;
     loop.signal(() => {
       if (reason === 'overload') this.refuse(items);
-      else ledger.settle({ items, heldBytes: 0 }, { outcome: reason, error });
+      else dropUnheld(this.delivery, items, { outcome: reason, error });
     });
   }
 
   onGroupsEnded(failure?: Failure): void {
-    this.delivery.stage.loop.signal(() => {
+    this.delivery.signal(() => {
       this.shut(failure);
       this.#state = 'empty';
     });
   }
 
   #receive(item: T): void {
-    const { screen, stage } = this.delivery;
+    const stage = this.delivery;
     const { serialize, delivery } = this.settings;
-    const { maxItemBytes } = delivery.batch;
-    stage.ledger.submit();
+    const { maxItemBytes } = delivery;
+    stage.submit();
     // What `whenOversize` refuses must not be stored, or every start would meet it again.
-    const size = maxItemBytes < Infinity ? screen.measure(item) : 0;
+    const size = maxItemBytes < Infinity ? measure(stage, item) : 0;
     if (typeof size !== 'number' || size > maxItemBytes) {
-      return stage.loop.signal(() => screen.refuse(item, size));
+      return stage.signal(() => {
+        stage.hold(1);
+        refuse(stage, item, size);
+      });
     }
     let text;
     try {
       text = serialize(item);
       check(NAME, 'the result of serialize', text, aString);
     } catch (error) {
-      return stage.loop.signal(() => screen.drop(item, { outcome: 'failed', error }));
+      return stage.signal(() => dropUnheld(stage, [item], { outcome: 'failed', error }));
     }
     this.#grouper.push(item, toLine(text));
-    if (stage.loop.hasNews) stage.loop.drain();
+    if (stage.hasNews) stage.drain();
   }
 }

@@ -1,4 +1,5 @@
-import type { Stage } from '../core/Stage';
+import { dropUnheld } from './dropUnheld';
+import type { Sender } from '../delivery/Sender';
 import type { Backlog } from './Backlog';
 import type { Courier } from './Courier';
 import type { StoredRecord } from './StoredRecord';
@@ -8,7 +9,7 @@ export class Eviction<T> {
   #isReading = false;
 
   constructor(
-    private readonly stage: Stage<T>,
+    private readonly stage: Sender<T>,
     private readonly backlog: Backlog<T>,
     private readonly courier: Courier<T>,
   ) {}
@@ -49,6 +50,6 @@ export class Eviction<T> {
     }
     if (items.length === 0) return;
     backlog.onCountedOut(items.length);
-    stage.ledger.settle({ items, heldBytes: 0 }, { outcome: 'overload' });
+    dropUnheld(stage, items, { outcome: 'overload' });
   }
 }

@@ -1,6 +1,6 @@
-import { Observable } from 'rxjs';
+import { noop, Observable } from 'rxjs';
 import { batchwise } from '../delivery/settings';
-import { PushIntake } from '../intake/PushIntake';
+import { Pusher } from '../intake/Pusher';
 import type { Drop } from '../metrics/reports';
 import { utf8Bytes } from '../size/utf8Bytes';
 import { detachedSubscriber } from './detachedSubscriber';
@@ -39,7 +39,7 @@ export interface GroupListener<T> {
 
 /** An outbox's first stage: a `batchMap` that bounds what waits in memory, and cuts it into groups. */
 export class Grouper<T> {
-  readonly #intake: PushIntake<Serialized<T>>;
+  readonly #intake: Pusher<Serialized<T>>;
 
   constructor(settings: OutboxSettings<T>, listener: GroupListener<T>) {
     const { options, delivery, maxStoredBytes, blockBytes } = settings;
@@ -55,7 +55,7 @@ export class Grouper<T> {
       commit,
       {
         maxAgeMs: settings.commitMs,
-        maxItems: Math.max(ITEMS_WORTH_A_SYNC, delivery.batch.maxItems),
+        maxItems: Math.max(ITEMS_WORTH_A_SYNC, delivery.maxItems),
         maxBytes: Math.min(MAX_RECORD_BYTES, share),
         sizeOf: ({ line }) => utf8Bytes(line),
         itemOverheadBytes: '\n'.length,
@@ -67,6 +67,7 @@ export class Grouper<T> {
         maxWaitingItems: options.maxWaitingItems,
         waitMs: options.waitMs,
         scheduler: options.scheduler,
+        onWarning: noop,
         onDrop: (drop) => listener.onUngrouped({ ...drop, items: itemsOf(drop.items) }),
       },
       'pushed',
@@ -75,12 +76,10 @@ export class Grouper<T> {
       complete: () => listener.onGroupsEnded(),
       error: (error: unknown) => listener.onGroupsEnded({ error }),
     });
-    this.#intake = new PushIntake(subscriber, stageSettings);
+    this.#intake = new Pusher(subscriber, stageSettings);
   }
 
   start(): void {
-    this.#intake.stage.ledger.mute();
-    this.#intake.stage.start();
     this.#intake.connect();
   }
 
@@ -89,11 +88,11 @@ export class Grouper<T> {
   }
 
   flush(): void {
-    this.#intake.delivery.flush();
+    this.#intake.stream.flush();
   }
 
   /** Commits what it holds, and then ends. */
   end(): void {
-    this.#intake.stage.complete();
+    this.#intake.stream.complete();
   }
 }

@@ -1,9 +1,6 @@
 import { noop, type Observable, type Subscriber, type Unsubscribable } from 'rxjs';
-import type { Batch } from '../batching/Batch';
-import type { Parcel, Settlement } from '../core/Ledger';
-import type { Stage } from '../core/Stage';
-import { Delivery } from '../delivery/Delivery';
-import type { Intake } from '../delivery/Intake';
+import type { Leaving, Settlement } from '../core/Ack';
+import { Sender, type Client } from '../delivery/Sender';
 import { Backlog } from './Backlog';
 import { Committer } from './Committer';
 import { Courier } from './Courier';
@@ -27,10 +24,9 @@ import { StoreSession, type SessionListener } from './StoreSession';
  * ended, to take the rest of the backlog, and the subscriber hears of its end only once the last
  * commit is made and the store is closed.
  */
-export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListener {
-  readonly isEmpty = true;
-  readonly #delivery: Delivery<T>;
-  readonly #stage: Stage<T>;
+export class Outbox<T> implements Client<T>, EntranceListener<T>, SessionListener {
+  readonly #kept = new WeakSet<Settlement>();
+  readonly #stage: Sender<T>;
   readonly #session: StoreSession;
   readonly #backlog: Backlog<T>;
   readonly #courier: Courier<T>;
@@ -44,16 +40,14 @@ export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListene
     private readonly settings: OutboxSettings<T>,
   ) {
     const results = detachedSubscriber({ next: (value) => subscriber.next(value), error: noop });
-    const delivery = new Delivery(results, settings.delivery, this);
-    const { stage } = delivery;
-    const session = new StoreSession(settings.store, stage.loop, this);
+    const stage = new Sender(results, settings.delivery, this);
+    const session = new StoreSession(settings.store, stage, this);
     const space = new Space(settings.maxStoredBytes, settings.blockBytes);
     const backlog = new Backlog(stage, settings, session, space);
-    const courier = new Courier(delivery, backlog, settings);
+    const courier = new Courier(stage, backlog, (settlement) => this.#kept.has(settlement));
     const dropsOldest = settings.options.whenOverloaded === 'dropOldest';
     const eviction = dropsOldest ? new Eviction(stage, backlog, courier) : undefined;
     const onOverload = (items: T[]) => this.#entrance.refuse(items);
-    this.#delivery = delivery;
     this.#stage = stage;
     this.#session = session;
     this.#backlog = backlog;
@@ -62,19 +56,18 @@ export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListene
       { stage, session, space, backlog, eviction, onOverload },
       settings,
     );
-    this.#entrance = new Entrance(delivery, settings, this);
+    this.#entrance = new Entrance(stage, settings, this);
   }
 
   start(source: Observable<T>): void {
     const stage = this.#stage;
-    stage.ledger.keep(0);
-    stage.start();
+    stage.lifetime.add(stage);
     this.subscriber.add(() => {
       this.#session.announceClosing();
-      stage.subscriber.unsubscribe();
+      stage.lifetime.unsubscribe();
     });
     // First, so that nothing is written before `pauseWhen` is followed.
-    this.#delivery.connect();
+    this.#stage.connect();
     this.#session.open();
     this.#entrance.follow(source);
   }
@@ -84,7 +77,7 @@ export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListene
   }
 
   onStoreError(error: unknown): void {
-    this.#stage.lifecycle.end({ error });
+    this.#stage.end({ error });
   }
 
   onGroup(group: Group<T>): void {
@@ -94,47 +87,42 @@ export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListene
   onFlush(): void {
     this.#entrance.flush();
     // As a signal, it follows the group that this has just closed.
-    this.#stage.loop.signal(() => this.#committer.flush());
-  }
-
-  allows(batch: Batch<T>): boolean {
-    return this.#courier.allows(batch);
+    this.#stage.signal(() => this.#committer.flush());
   }
 
   /** A stored item, which is one with a ticket, is never dropped by the stream's ending. */
-  keeps({ tickets }: Parcel<T>, { outcome, kind }: Settlement): boolean {
-    if (!tickets || outcome === 'processed') return false;
-    const endsStream = kind === 'fatal' && this.settings.options.whenFailed === 'error';
-    return endsStream || outcome === 'cancelled' || this.#stage.lifecycle.isClosed;
-  }
-
-  onSettled(parcel: Parcel<T>, settlement: Settlement): void {
-    const { loop, lifecycle } = this.#stage;
-    const areKept = this.keeps(parcel, settlement);
-    this.#courier.onSettled(parcel, areKept);
-    if (settlement.kind !== 'fatal') return;
-    const failure = { error: settlement.error };
-    if (areKept) loop.call(() => lifecycle.end(failure));
-    else if (!parcel.tickets) this.#entrance.shut(failure);
+  keeps({ acks }: Leaving<T>, settlement: Settlement): boolean {
+    const { outcome, isFatal, error } = settlement;
+    const stage = this.#stage;
+    if (isFatal && !acks) this.#entrance.shut({ error });
+    const endsStream = isFatal && this.settings.options.whenFailed === 'error';
+    if (!acks || !(endsStream || outcome === 'cancelled' || stage.isClosed)) return false;
+    if (isFatal && !stage.isClosed) stage.call(() => stage.end({ error }));
+    this.#kept.add(settlement);
+    return true;
   }
 
   step(): boolean {
-    return this.#backlog.step() || this.#committer.step();
+    return (
+      this.#backlog.step() ||
+      this.#committer.step() ||
+      (this.#stage.isClosed && this.#stepWhenClosed())
+    );
   }
 
   onIdle(): void {
-    const { loop, lifecycle } = this.#stage;
+    const stage = this.#stage;
     if (this.#entrance.isEmpty && this.#session.isOpen && this.#courier.hasCaughtUp) {
-      lifecycle.end();
-      loop.notify();
+      stage.end();
+      stage.hasNews = true;
     } else {
       this.#courier.advance();
     }
   }
 
   onEntranceShut(): void {
-    const { loop, lifecycle } = this.#stage;
-    this.#graceTimer = loop.after(this.settings.graceMs, () => lifecycle.close());
+    const stage = this.#stage;
+    this.#graceTimer = stage.after(this.settings.graceMs, () => stage.close());
   }
 
   onEnd(): void {
@@ -146,9 +134,8 @@ export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListene
     this.#graceTimer?.unsubscribe();
   }
 
-  stepWhenClosed(): boolean {
+  #stepWhenClosed(): boolean {
     const session = this.#session;
-    if (this.step()) return true;
     if (this.#isOver || !this.#entrance.isEmpty || session.isBusy) return false;
     if (session.isOpen) session.close();
     else if (session.isClosed) this.#finish();
@@ -157,16 +144,16 @@ export class Outbox<T> implements Intake<T>, EntranceListener<T>, SessionListene
   }
 
   #finish(): void {
-    const { loop, lifecycle, ledger } = this.#stage;
+    const stage = this.#stage;
     const first = this.#entrance.failure;
     this.#isOver = true;
-    ledger.keep(this.#backlog.heldItems);
-    if (first && lifecycle.failure && lifecycle.failure.error !== first.error) {
-      ledger.reportDisplaced(first.error);
-      ledger.flushWarnings();
+    stage.settings.tally?.keep(this.#backlog.heldItems);
+    if (first && stage.failure && stage.failure.error !== first.error) {
+      stage.warnings.addDisplaced(first.error);
+      stage.warnings.flush();
     }
-    loop.signal(() => {
-      const failure = lifecycle.failure ?? first;
+    stage.signal(() => {
+      const failure = stage.failure ?? first;
       if (failure) this.subscriber.error(failure.error);
       else this.subscriber.complete();
     });

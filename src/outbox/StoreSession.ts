@@ -1,6 +1,5 @@
 import { AsyncSubject, concat, defer, EMPTY, Subscription, type Observable } from 'rxjs';
 import type { ObservableInput } from 'rxjs';
-import type { Loop } from '../core/Loop';
 import type { Store, StoreEntry } from './Store';
 
 /**
@@ -24,7 +23,7 @@ export class StoreSession {
 
   constructor(
     private readonly store: Store,
-    private readonly loop: Loop,
+    private readonly loop: { signal(task: () => void): void },
     private readonly listener: SessionListener,
   ) {}
 

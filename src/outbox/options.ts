@@ -97,7 +97,8 @@ function deliveryOf<T>(
     given?.maxThrottledMs ?? (count === Infinity ? Infinity : policy.maxThrottledMs);
   return {
     ...settings,
-    batch: { ...settings.batch, outlivesBadItems: true },
+    outlivesBadItems: true,
+    hasTickets: true,
     retry: { ...policy, count, maxThrottledMs },
     graceMs: Infinity,
   };

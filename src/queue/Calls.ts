@@ -1,98 +1,125 @@
-import { AsyncSubject, concat, Observable, type Subscriber } from 'rxjs';
+import { concat, Observable, type Subscriber, type Unsubscribable } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { quote } from '../base/quote';
 import { reportUnhandled } from '../base/unhandled';
-import type { Parcel, SettledListener, Settlement } from '../core/Ledger';
-import type { DeliverySettings } from '../delivery/settings';
-import { PushIntake } from '../intake/PushIntake';
+import type { Ack, AckSource, Settlement } from '../core/Ack';
+import { Ticket } from '../delivery/Overflow';
+import type { Sender } from '../delivery/Sender';
+import type { SenderSettings } from '../delivery/settings';
+import { Pusher } from '../intake/Pusher';
 import { LiveCount } from '../metrics/LiveCount';
-import { Call } from './Call';
 import { NAME } from './options';
-import { Rounds, type FlushResult } from './Rounds';
+import { Rounds, type FlushResult, type Round } from './Rounds';
 
 type ResultOf<T, Result> = (response: never, item: T, index: number) => Result;
 
-/** Pushes a queue's calls into a delivery, and answers each when its item settles. */
-export class Calls<T, Result> implements SettledListener<T> {
-  readonly heldItems = new LiveCount(() => this._heldItems);
-  private readonly intake: PushIntake<T>;
-  private readonly rounds = new Rounds();
-  private readonly ended = new AsyncSubject<never>();
-  private _heldItems = 0;
-  private isClosed = false;
+/** One subscription to `submit`. A caller that leaves before its answer withdraws its item. */
+class Call<T, Result> implements Ack, Unsubscribable {
+  readonly ticket: Ticket = new Ticket(this);
+  isAnswered = false;
+  /** How many calls it stands for: its own, and those of its round that were merged and have left. */
+  weight = 1;
+  /** The latest of the calls merged into this one to have left. */
+  leaver: Call<T, Result> | undefined = undefined;
 
   constructor(
-    private readonly settings: DeliverySettings<T>,
+    private readonly calls: Calls<T, Result>,
+    readonly item: T,
+    readonly subscriber: Subscriber<Result>,
+    readonly round: Round,
+  ) {}
+
+  settle(settlement: Settlement, index: number): void {
+    this.calls.answer(this, settlement, index);
+  }
+
+  unsubscribe(): void {
+    if (!this.isAnswered) this.calls.withdraw(this);
+  }
+}
+
+/** Pushes a queue's calls into a sender, and answers each when its item settles. */
+export class Calls<T, Result> implements AckSource {
+  readonly heldItems = new LiveCount(() => this.#sender.heldItems);
+  readonly #pusher: Pusher<T>;
+  readonly #sender: Sender<T>;
+  readonly #rounds = new Rounds();
+  #isClosed = false;
+
+  constructor(
+    settings: SenderSettings<T>,
     private readonly resultOf: ResultOf<T, Result> | undefined,
   ) {
-    const end = () => this.ended.complete();
-    let intake: PushIntake<T> | undefined;
-    new Observable((subscriber) => {
-      intake = new PushIntake(subscriber, settings, this);
-    }).subscribe({ complete: end, error: end });
-    this.intake = intake as PushIntake<T>;
-    if (!settings.batch.onWarning) this.intake.stage.ledger.mute();
-    this.intake.stage.start();
-    this.intake.connect();
+    this.#pusher = new Pusher(undefined, settings);
+    this.#sender = this.#pusher.stream;
+    this.#sender.ackSource = this;
+    this.#pusher.connect();
   }
 
   submit(item: T, subscriber: Subscriber<Result>): void {
     if (subscriber.closed) return;
-    if (this.isClosed || !this.intake.stage.lifecycle.isOpen) {
-      return subscriber.error(this.closedError());
-    }
-    const call = new Call(item, subscriber, this.rounds.enter(), this.intake);
+    if (this.#isClosed || !this.#sender.isOpen) return subscriber.error(this.#closedError());
+    const call = new Call(this, item, subscriber, this.#rounds.enter());
     subscriber.add(call);
-    this._heldItems++;
-    this.intake.push(item, call.ticket);
+    this.#pusher.push(item, call.ticket);
     this.heldItems.announce();
   }
 
   flush(): Observable<FlushResult> {
-    const result$ = this.rounds.flush();
-    this.intake.delivery.wake();
-    this.intake.delivery.flush();
-    this.intake.stage.loop.signal(() => this.rounds.announce());
+    const result$ = this.#rounds.flush();
+    this.#sender.endBackoffs();
+    this.#sender.flush();
+    this.#sender.signal(() => this.#rounds.announce());
     return result$;
   }
 
   close(): Observable<FlushResult> {
-    this.isClosed = true;
+    this.#isClosed = true;
     const result$ = this.flush();
-    this.intake.stage.complete();
-    return concat(this.ended, result$);
-  }
-
-  onSettled({ items, tickets = [], indexes }: Parcel<T>, settlement: Settlement): void {
-    this._heldItems -= items.length;
-    this.intake.stage.loop.call(() => {
-      this.heldItems.announce();
-      tickets.forEach(({ tag, mergedTags }, at) => {
-        const index = indexes?.[at] ?? at;
-        this.answer(tag, settlement, index);
-        if (mergedTags) for (const merged of mergedTags) this.answer(merged, settlement, index);
-      });
-      this.rounds.announce();
+    this.#sender.complete();
+    const ended$ = new Observable<never>((subscriber) => {
+      this.#sender.lifetime.add(() => subscriber.complete());
     });
+    return concat(ended$, result$);
   }
 
-  private answer(tag: unknown, settlement: Settlement, index: number): void {
-    const call = tag as Call<T, Result>;
+  onAcknowledged(): void {
+    this.heldItems.announce();
+    this.#rounds.announce();
+  }
+
+  /** A flush still waits for a merged call that has left, so one for each round is kept to count. */
+  withdraw(call: Call<T, Result>): void {
+    const { survivor } = call.ticket;
+    const first = survivor.ack as Call<T, Result>;
+    const bytes = survivor.batch && survivor.merged?.get(call);
+    if (bytes && first.leaver?.round === call.round) {
+      first.leaver.weight++;
+      survivor.merged?.delete(call);
+      this.#sender.pool.bookkeeping.used -= bytes;
+    } else if (bytes) {
+      first.leaver = call;
+    }
+    this.#sender.withdraw(call.ticket);
+  }
+
+  answer(call: Call<T, Result>, settlement: Settlement, index: number): void {
     const { subscriber } = call;
     const isProcessed = settlement.outcome === 'processed';
-    call.markAnswered();
-    this.rounds.answer(call.round, isProcessed ? 'processed' : 'dropped');
+    this.heldItems.announce();
+    call.isAnswered = true;
+    this.#rounds.answer(call.round, isProcessed ? 'processed' : 'dropped', call.weight);
     if (subscriber.closed) return;
     try {
-      if (isProcessed) this.giveResult(call, settlement, index);
-      else subscriber.error(settlement.error ?? this.errorFor(settlement));
+      if (isProcessed) this.#giveResult(call, settlement, index);
+      else subscriber.error(settlement.error ?? this.#errorFor(settlement));
     } catch (error) {
       // A caller's teardown runs as it is answered, and what that throws must not reach the others.
       reportUnhandled(error);
     }
   }
 
-  private giveResult(
+  #giveResult(
     { subscriber, item }: Call<T, Result>,
     { response }: Settlement,
     index: number,
@@ -109,20 +136,17 @@ export class Calls<T, Result> implements SettledListener<T> {
   }
 
   /** The error for a drop that has none of its own. */
-  private errorFor({ outcome }: Settlement): BatchingError {
-    const { batch, graceMs } = this.settings;
+  #errorFor({ outcome }: Settlement): BatchingError {
+    const { maxBytes, graceMs } = this.#sender.settings;
     switch (outcome) {
       case 'overload':
-        return new BatchingError('overload', `${NAME}: no room for the item; writes are behind`);
+        return new BatchingError(outcome, `${NAME}: no room for the item; writes are behind`);
       case 'oversize':
-        return new BatchingError(
-          'oversize',
-          `${NAME}: the item does not fit maxBytes ${batch.maxBytes}`,
-        );
+        return new BatchingError(outcome, `${NAME}: the item does not fit maxBytes ${maxBytes}`);
       case 'failed':
-        return new BatchingError('failed', `${NAME}: the item failed, with no error given`);
+        return new BatchingError(outcome, `${NAME}: the item failed, with no error given`);
       default:
-        if (this.intake.stage.lifecycle.failure) return this.closedError();
+        if (this.#sender.failure) return this.#closedError();
         return new BatchingError(
           'grace',
           `${NAME}: the item was still held ${graceMs} ms after close()`,
@@ -130,9 +154,9 @@ export class Calls<T, Result> implements SettledListener<T> {
     }
   }
 
-  /** A queue also closes when one of its Observables, its budget or its scheduler fails. */
-  private closedError(): BatchingError {
-    const { failure } = this.intake.stage.lifecycle;
+  /** A queue also closes when one of its Observables or its budget fails. */
+  #closedError(): BatchingError {
+    const { failure } = this.#sender;
     if (!failure) return new BatchingError('closed', `${NAME}: submit was called after close()`);
     const error = new BatchingError(
       'closed',

@@ -31,11 +31,11 @@ export class Rounds {
     return this.current;
   }
 
-  answer(round: Round, how: keyof FlushResult): void {
-    round.outstanding--;
+  answer(round: Round, how: keyof FlushResult, calls: number): void {
+    round.outstanding -= calls;
     if (round === this.current) return;
-    round.gain[how]++;
-    this.current.gain[how]--;
+    round.gain[how] += calls;
+    this.current.gain[how] -= calls;
   }
 
   flush(): Observable<FlushResult> {

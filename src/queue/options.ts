@@ -1,5 +1,4 @@
-import { flatten } from '../base/flatten';
-import { aFunction, check, checkOptions, oneOf } from '../base/options';
+import { aFunction, checkOptions, oneOf } from '../base/options';
 import { reportUnhandled } from '../base/unhandled';
 import { batchRules, type BatchOptions } from '../batching/options';
 import type { BatchContext } from '../delivery/Context';
@@ -10,7 +9,6 @@ import type {
   PriorityOptions,
   WaitingOptions,
 } from '../delivery/options';
-import { retryPolicy } from '../delivery/retry';
 import { batchwise } from '../delivery/settings';
 
 /** The options of `batchMap` but `whenFailed`. Here `maxAgeMs` defaults to 0, and none is required. */
@@ -40,7 +38,6 @@ export function queueSettings<T, Response, Result>(
   write: (items: T[], context: BatchContext) => unknown,
   options: BatchQueueOptions<T, Response, Result> | undefined,
 ) {
-  check(NAME, 'write', write, aFunction);
   const rules = {
     ...batchRules(),
     ...deliveryRules(),
@@ -53,36 +50,22 @@ export function queueSettings<T, Response, Result>(
     whenOverloaded: oneOf('drop', 'dropOldest'),
     ...Object.fromEntries(Object.entries(rules).filter(([name]) => name !== 'whenFailed')),
   });
-  const retry = retryPolicy(NAME, checked.retry);
   const settings = batchwise<T>(
     NAME,
-    (items, context) => flatten(write(items, context)),
-    {
-      maxAgeMs: 0,
-      ...checked,
-      whenFailed: 'drop',
-      onDrop: guard(checked.onDrop),
-      onWarning: guard(checked.onWarning),
-      retry: {
-        ...retry,
-        shouldRetry: (error) => guard(retry.shouldRetry)?.(error) ?? false,
-        onRetry: guard(retry.onRetry),
-      },
-    },
+    write,
+    { maxAgeMs: 0, ...checked, whenFailed: 'drop' },
     'called',
   );
-  return { settings, resultOf };
-}
-
-/** A callback that throws has no stream to end here, so its error is reported as unhandled. */
-function guard<A, R>(callback: ((argument: A) => R) | undefined) {
-  if (!callback) return undefined;
-  return (argument: A): R | undefined => {
+  const { shouldRetry } = settings.retry;
+  // One that throws has no stream to end here, and counts as a no.
+  const shouldRetrySafely = (error: unknown) => {
     try {
-      return callback(argument);
-    } catch (error) {
-      reportUnhandled(error);
-      return undefined;
+      return shouldRetry(error);
+    } catch (thrown) {
+      reportUnhandled(thrown);
+      return false;
     }
   };
+  settings.retry = { ...settings.retry, shouldRetry: shouldRetrySafely };
+  return { settings, resultOf };
 }

@@ -100,7 +100,7 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
     await push('a');
     expect(metrics.snapshot()).toMatchObject({ submitted: 1, heldItems: 1, heldBytes: 1 });
     seen.leave();
-    expect(onDrop.mock.calls).toEqual([[{ items: ['a'], reason: 'cancelled' }]]);
+    expect(onDrop.mock.calls).toEqual([[{ items: ['a'], reason: 'cancelled', rejected: false }]]);
     expect([seen.values, onWarning.mock.calls, jest.getTimerCount()]).toEqual([[], [], 0]);
   });
 
@@ -258,7 +258,9 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
       const onDrop = jest.fn();
       const seen = observe(flow('axb', { sizeOf: failingOnX, onDrop }));
       expect([text(seen), seen.ending]).toEqual(['a', { error: boom }]);
-      expect(onDrop.mock.calls).toEqual([[{ items: ['x'], reason: 'failed', error: boom }]]);
+      expect(onDrop.mock.calls).toEqual([
+        [{ items: ['x'], reason: 'failed', error: boom, rejected: false }],
+      ]);
     });
 
     it.each([
@@ -420,6 +422,8 @@ describe.each(operators)('$name$variant', ({ name, run, delivers, batches }) => 
       dropped: 1,
       droppedBy: { ...none, failed: 1 },
       retried: delivers ? 1 : 0,
+      collapsed: 0,
+      kept: 0,
       heldItems: 0,
       heldBytes: 0,
       queueDepthHighWatermark: 1,

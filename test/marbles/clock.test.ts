@@ -33,17 +33,23 @@ describe('the clock of a delivery', () => {
     everyTimer(t, t.m.scheduler, { timers: '' });
   });
 
-  for (const [way, shiftMs] of [
-    ['back', -60_000],
-    ['forward', 60_000],
-  ]) {
-    test(`keeps every deadline of a delivery when the clock is set (${way})`, (t) => {
-      everyTimer(t, {
-        now: () => t.now + (t.now > 4 ? shiftMs : 0),
-        schedule: (work, ms) => asyncScheduler.schedule(work, ms),
-      });
-    });
-  }
+  const shifted = (t, shiftMs, fromMs) => ({
+    now: () => t.now + (t.now > fromMs ? shiftMs : 0),
+    schedule: (work, ms) => asyncScheduler.schedule(work, ms),
+  });
+
+  test('keeps every deadline of a delivery when the clock is set back', (t) => {
+    everyTimer(t, shifted(t, -60_000, 4));
+  });
+
+  test('keeps them when it is set forward between attempts', (t) => {
+    everyTimer(t, shifted(t, 60_000, 13));
+  });
+
+  test('takes a clock that is set forward during a write for a freeze, and times it once more', (t) => {
+    const options = { scheduler: shifted(t, 60_000, 4), maxItems: 1, timeoutMs: 10 };
+    t.flow(dropping(t, t.write(15), options), { source: 'a|', subs: '^!', result: 'a|@15' });
+  });
 
   test('counts the age of a batch from the admission of an item that had to wait', (t) => {
     t.flow(dropping(t, t.write(10), { maxItems: 2, maxQueuedItems: 2, maxAgeMs: 30 }), {

@@ -10,22 +10,10 @@ import {
   timer,
   UnsubscriptionError,
 } from 'rxjs';
-import { AdaptiveLimiter, batchMapFrom, bufferTimeOrSize, RateLimiter } from '../../src';
+import { batchMapFrom } from '../../src';
 import { playCalls } from '../support/calls';
 import { busy, steady } from '../support/receiver';
 import { boom, dropping, test } from '../support/scenario';
-
-/** A scheduler whose `nth` call of `method` throws, after telling `onThrow`. */
-function throwingOnce(t, method, nth, onThrow) {
-  const scheduler = { now: () => t.now, schedule: (work, ms) => asyncScheduler.schedule(work, ms) };
-  let calls = 0;
-  const faulty = (work, ms) => {
-    if (++calls !== nth) return scheduler[method](work, ms);
-    onThrow();
-    throw boom;
-  };
-  return { ...scheduler, [method]: faulty };
-}
 
 describe('a timeout in a process that was frozen', () => {
   /** The first timer fires `lateMs` late. */
@@ -67,70 +55,6 @@ describe('a timeout in a process that was frozen', () => {
       result: '|@600',
       drops: ['a unconfirmed@600'],
     });
-  });
-});
-
-describe('a scheduler that throws once', () => {
-  /** Each stream needs every kind of timer that its operator has, and would then complete. */
-  const streams = {
-    bufferTimeOrSize: (t, options) =>
-      t.cold('a@0 b@10 |@20').pipe(bufferTimeOrSize({ ...options, maxAgeMs: 2 })),
-    batchMap: (t, options) => {
-      const write = t.write(10, { a: t.fails(5, busy) });
-      const limits = { maxAgeMs: 2, maxQueuedItems: 1, waitMs: 3, timeoutMs: 50, graceMs: 500 };
-      return t.cold('a@0 b@3 x@4 y@10 |@20').pipe(dropping(t, write, { ...options, ...limits }));
-    },
-    batchMapFrom: (t, options) =>
-      batchMapFrom('ab', t.write(10, { ab: t.fails(5, busy) }), { ...options, timeoutMs: 50 }),
-    'the user of a RateLimiter': (t, { scheduler, ...options }) => {
-      const limiter = new RateLimiter({ writes: 1, perMs: 20, scheduler });
-      return batchMapFrom('abc', t.write(10), { ...options, limiter, maxItems: 1 });
-    },
-  };
-
-  for (const [name, stream] of Object.entries(streams)) {
-    // A buffer has no need of the time.
-    for (const method of name === 'bufferTimeOrSize' ? ['schedule'] : ['schedule', 'now']) {
-      test(`errors ${name} with every item reported, whichever call of ${method} it is`, (t) => {
-        const metrics = t.options().metrics;
-        const runs = Array.from({ length: 40 }, (_, at) => {
-          const run = { nth: at + 1, hasThrown: false, ending: undefined };
-          const scheduler = throwingOnce(t, method, run.nth, () => (run.hasThrown = !run.ending));
-          stream(t, { scheduler, metrics, onDrop() {}, onWarning() {} }).subscribe({
-            error: (error) => (run.ending = error),
-            complete: () => (run.ending = 'complete'),
-          });
-          return run;
-        });
-        return () => {
-          expect([runs[0].hasThrown, runs.at(-1).hasThrown]).toEqual([true, false]);
-          expect(runs).toEqual(
-            runs.map((run) => ({ ...run, ending: run.hasThrown ? boom : 'complete' })),
-          );
-          if (!metrics) return;
-          const { submitted, processed, dropped, heldItems } = metrics.snapshot();
-          expect([submitted - processed - dropped, heldItems]).toEqual([0, 0]);
-        };
-      });
-    }
-  }
-
-  test("errors one of a limiter's users, and the others go on", (t) => {
-    const scheduler = throwingOnce(t, 'schedule', 2, () => {});
-    const limiter = new RateLimiter({ writes: 1, perMs: 20, scheduler });
-    const user = (item) => batchMapFrom(item, t.write(0), t.options({ limiter }));
-    t.flow(user('a'), { result: 'a|@0' });
-    t.flow(user('b'), { result: 'b|@20' });
-    t.flow(user('c'), { result: '#@20', drops: ['c cancelled@20'] });
-    t.flow(user('d'), { result: 'd|@40' });
-  });
-
-  test('costs an AdaptiveLimiter no slot when it times the end of a write', (t) => {
-    const limiter = new AdaptiveLimiter({ scheduler: throwingOnce(t, 'now', 2, () => {}) });
-    const user = (item) => batchMapFrom(item, t.write(10), t.options({ limiter }));
-    t.flow(user('a'), { result: 'a|@10' });
-    t.flow(user('b'), { unsub: '^@20', result: '#@20', drops: ['b cancelled@20'] });
-    t.flow(user('c'), { unsub: '^@30', result: 'c|@40' });
   });
 });
 

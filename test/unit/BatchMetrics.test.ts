@@ -16,6 +16,8 @@ it('starts with every figure at 0', () => {
     dropped: 0,
     droppedBy: { overload: 0, oversize: 0, failed: 0, cancelled: 0, unconfirmed: 0 },
     retried: 0,
+    collapsed: 0,
+    kept: 0,
     heldItems: 0,
     heldBytes: 0,
     queueDepthHighWatermark: 0,

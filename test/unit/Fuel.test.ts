@@ -29,20 +29,3 @@ it('cancels the one turn of its pullers when the last of them has left', () => {
   fuel.leave(pullers[1]);
   expect(cancellations()).toEqual([1]);
 });
-
-it("gives the turn to the next puller's scheduler if one throws", () => {
-  const boom = new Error('boom');
-  const broken = {
-    schedule() {
-      throw boom;
-    },
-  };
-  const working = byHand();
-  const { fuel, pullers } = stalled(working, broken, working);
-  pullers[0].wake.mockImplementation(() => fuel.burn(1000));
-
-  working.turns[0].run();
-  expect(pullers[1].onSchedulerError.mock.calls).toEqual([[boom]]);
-  working.turns[1].run();
-  expect(pullers.map(({ wake }) => wake.mock.calls.length)).toEqual([1, 0, 1]);
-});

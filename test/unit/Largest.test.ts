@@ -1,5 +1,5 @@
 import { Place } from '../../src/base/Heap';
-import { isUnmeasured, Largest } from '../../src/budget/Largest';
+import { Largest } from '../../src/budget/Largest';
 
 function ranking(...sizes) {
   const largest = new Largest();
@@ -20,10 +20,8 @@ it('finds the largest open batch as batches close, down to one of no size and th
 it('notices a batch that grew after it was last measured', () => {
   const { largest, places, owners } = ranking(5, 9);
   largest.find();
-  expect(isUnmeasured(places[0])).toBe(false);
   largest.noteGrowth(places[0]);
   owners[0].openBytes = 10;
-  expect(isUnmeasured(places[0])).toBe(true);
   expect(largest.find()).toBe(owners[0]);
 });
 

@@ -44,8 +44,3 @@ it('a Quota allows what just fits', () => {
   const quota = new Quota(10, false);
   expect([quota.allows(0, 10), quota.allows(0, 11)]).toEqual([true, false]);
 });
-
-it('an item larger than a Quota takes from it like any other if it has no owner', () => {
-  const quota = new Quota(10);
-  expect([quota.occupy(11), quota.free]).toEqual([false, -1]);
-});

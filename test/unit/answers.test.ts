@@ -41,7 +41,7 @@ describe('a thousand rows', () => {
     const insert = inserter((row) => row === bad);
     expect(run(batchMapFrom(upTo(1000), insert, logging)).ending).toBe('complete');
     expect(stored).toEqual(upTo(1000).filter((row) => row !== bad));
-    expect(drops).toEqual([{ items: [bad], reason: 'failed', error: violation }]);
+    expect(drops).toEqual([{ items: [bad], reason: 'failed', error: violation, rejected: true }]);
     expect(insert.mock.calls.length).toBeLessThanOrEqual(21);
   });
 
@@ -116,10 +116,10 @@ describe('BatchMetrics', () => {
     expect(values.slice(-3)).toEqual([0, 1, 0]);
   });
 
-  it('has the counter collapsed only once collapseBy is in use', () => {
+  it('counts the items that collapseBy merges', () => {
     const metrics = new BatchMetrics();
     run(batchMapFrom('aa', () => EMPTY, { metrics }));
-    expect(metrics.snapshot()).not.toHaveProperty('collapsed');
+    expect(metrics.snapshot()).toMatchObject({ processed: 2, collapsed: 0 });
     run(batchMapFrom('aa', () => EMPTY, { metrics, collapseBy: String }));
     expect(metrics.snapshot()).toMatchObject({ processed: 4, collapsed: 1 });
   });

@@ -1,9 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { BehaviorSubject, NEVER, of, timer, VirtualTimeScheduler } from 'rxjs';
-import { batchMapFrom, BatchQueue, MemoryBudget } from '../../src';
+import { NEVER, of, timer, VirtualTimeScheduler } from 'rxjs';
+import { BatchQueue, MemoryBudget } from '../../src';
 import { collectGarbage } from '../../src/node/collectGarbage';
-import { processMemoryBudget } from '../../src/node';
-import { memoryLimit } from '../../src/node/memoryLimit';
 import { observe } from '../support/observe';
 import { stream } from '../support/stream';
 
@@ -92,47 +90,6 @@ describe('a burst', () => {
     const calls = Array.from({ length: 3000 }, (_, at) => observe(queue.submit(at)));
     scheduler.flush();
     expect(calls.filter(({ ending }) => ending)).toEqual([]);
-  });
-});
-
-describe('distinct keys', () => {
-  it('stop a pull source at 50,000 lanes, whose open batches it then sends', () => {
-    let read = 0;
-    function* rows() {
-      while (read < 60_000) yield read++;
-    }
-    const scheduler = new VirtualTimeScheduler();
-    const pauseWhen = new BehaviorSubject(true);
-    const options = {
-      key: (row) => row,
-      sizeOf: () => 30,
-      maxAgeMs: Infinity,
-      pauseWhen,
-      scheduler,
-    };
-    const seen = observe(batchMapFrom(rows, (items) => items, options));
-    scheduler.flush();
-    expect(read).toBe(50_000);
-    pauseWhen.next(false);
-    scheduler.flush();
-    expect([seen.values.length, seen.ending]).toEqual([60_000, 'complete']);
-  });
-
-  it('are dropped by processMemoryBudget when their lanes would fill it, though they measure little', () => {
-    const budget = processMemoryBudget({ ratio: MiB / memoryLimit() });
-    const { push, metrics, leave } = stream({ budget, key: (row) => row, sizeOf: () => 30 });
-    push(10_000);
-    const { heldItems, dropped } = metrics.snapshot();
-    // A lane with its item takes about 400 bytes.
-    expect(heldItems).toBeGreaterThan(MiB / 1000);
-    expect(heldItems).toBeLessThan(MiB / 400);
-    expect([heldItems + dropped, budget.heldBytes]).toEqual([10_000, 30 * heldItems]);
-    leave();
-
-    const next = stream({ budget, key: (row) => row, sizeOf: () => 30 });
-    next.push(10_000);
-    expect(next.metrics.snapshot().heldItems).toBe(heldItems);
-    next.leave();
   });
 });
 

@@ -1,6 +1,7 @@
 import { runInNewContext } from 'node:vm';
-import { map, NEVER, of, Subject, throwError, timer } from 'rxjs';
-import { batchMap, batchMapFrom, BatchQueue, waitThenDrop } from '../../src';
+import { concat, EMPTY, firstValueFrom, from, map, NEVER, of, range, Subject } from 'rxjs';
+import { take, throwError, timer } from 'rxjs';
+import { batchMap, batchMapFrom, BatchMetrics, BatchQueue, waitThenDrop } from '../../src';
 import { pass, useFakeTime } from '../support/fakeTime';
 import { observe } from '../support/observe';
 
@@ -19,37 +20,129 @@ const operators = Object.entries({
   waitThenDrop: (write, options?) => of('a', 'b').pipe(waitThenDrop(write, options)),
 });
 
-describe.each(operators)('a write of %s whose result is work that nothing runs', (_, run) => {
-  const mistakes = [
-    ['an async write that returns an Observable', async () => NEVER, /Observable.*lastValueFrom/],
-    ['an array of promises', () => [Promise.resolve()], /promise.*Promise\.all/],
-    ['an async write that returns promises', async () => [Promise.resolve()], /Promise\.all/],
-    ['an array of Observables', () => [NEVER], /Observable/],
-    ['an Observable of Observables', () => of(NEVER), /Observable/],
-  ];
+const after = (ms, value) => timer(ms).pipe(map(() => value));
+const later = (ms, value) => firstValueFrom(after(ms, value));
+const failsAfter = (ms, error) => later(ms, error).then((it) => Promise.reject(it));
 
-  it.each(mistakes)('is emitted, with one warning a subscription: %s', async (_, write, advice) => {
-    const results$ = run(write);
-    const seen = [observe(results$), observe(results$)];
-    await pass();
-    expect(seen.map(({ values, ending }) => [values.length, ending])).toEqual(
-      Array(2).fill([2, 'complete']),
+describe.each(operators)('a write of %s whose result holds unfinished work', (_, run) => {
+  it.each([
+    ['an async write that returns an Observable', async () => after(10, 1), [1]],
+    ['an Observable of Observables', () => of(after(10, 1), after(5, 2)), [2, 1]],
+    ['an Observable of a promise', () => of(later(10, 1)), [1]],
+    ['an array of promises', () => [later(10, 1), 2, later(5, 3)], [1, 2, 3]],
+    ['an array of Observables', () => [concat(of(0), after(10, 1)), EMPTY], [1, undefined]],
+    [
+      'a promise of such an array',
+      async () => [later(10, 1), of(2, 3), EMPTY],
+      [[1, 3, undefined]],
+    ],
+    ['work within work within an array', async () => [of(later(10, [of(1)]))], [[[1]]]],
+  ])('is done only when that is, and emits its values: %s', async (_, write, values) => {
+    const metrics = new BatchMetrics();
+    const seen = observe(run(write, { metrics }));
+    await pass(9);
+    expect(metrics.snapshot().processed).toBe(0);
+    await pass(20);
+    expect([seen.values, seen.ending]).toEqual([[...values, ...values], 'complete']);
+  });
+
+  it('fails with the first error, once the rest has settled', async () => {
+    const seen = observe(
+      run(() => [later(30, 1), failsAfter(20, 'second'), failsAfter(10, 'first')]),
     );
-    expect(warnings()).toEqual(Array(2).fill(expect.stringMatching(advice)));
+    await pass(29);
+    expect(seen.ending).toBeUndefined();
+    await pass(1);
+    expect([seen.values, seen.ending]).toEqual([[], { error: 'first' }]);
   });
 
-  it('is not warned of where onWarning is given', async () => {
-    const onWarning = jest.fn();
-    observe(run(async () => NEVER, { onWarning }));
+  it('waits for emitted work though the Observable that gave it has failed', async () => {
+    const seen = observe(
+      run(() =>
+        concat(
+          of(later(10, 1)),
+          throwError(() => 'broken'),
+        ),
+      ),
+    );
+    await pass(9);
+    expect(seen.ending).toBeUndefined();
+    await pass(1);
+    expect([seen.values, seen.ending]).toEqual([[1], { error: 'broken' }]);
+  });
+
+  it('has it unsubscribed when the attempt times out', async () => {
+    const work$ = new Subject();
+    const seen = observe(run(async () => [work$], { timeoutMs: 50, retry: { count: 0 } }));
+    await pass(10);
+    expect(work$.observed).toBe(true);
+    await pass(40);
+    expect([work$.observed, seen.ending.error.code]).toEqual([false, 'timeout']);
+  });
+
+  it('stops synchronous work that has no end when its subscriber leaves', async () => {
+    const seen = observe(run(async () => range(0, Infinity)).pipe(take(3)));
     await pass();
-    expect([warnings(), onWarning.mock.calls]).toEqual([[], []]);
+    expect(seen.values).toEqual([0, 1, 2]);
   });
 
-  it.each([[null], [[]], [{ then: 1 }], [[null]]])('is not seen in %j', async (value) => {
+  it.each([
+    [null],
+    [[]],
+    [{ then: 1 }],
+    [[null]],
+    [{ wrapped: NEVER }],
+    [[[NEVER]]],
+    [{ ok: false }],
+  ])('is not seen in value %#', async (value) => {
     const seen = observe(run(async () => value));
     await pass();
-    expect([seen.values, warnings()]).toEqual([[value, value], []]);
+    expect([seen.values, seen.ending]).toEqual([[value, value], 'complete']);
   });
+});
+
+describe.each(operators)('a write of %s that gives a Response', (_, run) => {
+  const answer = async (status) => new Response(null, { status });
+
+  it.each([
+    ['a promise', () => answer(500)],
+    ['an Observable', () => from(answer(500))],
+    ['an array', () => Promise.all([answer(200), answer(500)])],
+  ])(
+    'fails if that is not ok, with the status and a word of httpWrite: in %s',
+    async (_, write) => {
+      const seen = observe(run(write));
+      await pass();
+      expect(seen.values).toEqual([]);
+      expect(seen.ending.error).toMatchObject({
+        status: 500,
+        message: expect.stringMatching(/500.*httpWrite/),
+      });
+    },
+  );
+
+  it('succeeds if it is', async () => {
+    const seen = observe(run(() => answer(204)));
+    await pass();
+    expect([seen.values.map(({ status }) => status), seen.ending]).toEqual([
+      [204, 204],
+      'complete',
+    ]);
+  });
+});
+
+it('stores all that a checkpoint passes when an async write returns a second batchMapFrom', async () => {
+  const stored = [];
+  const passedTooSoon = [];
+  const upsert = async (rows) => void stored.push(...(await later(5, rows)));
+  const save = (row) => stored.includes(row) || passedTooSoon.push(row);
+  const rows = Array.from({ length: 1000 }, (_, at) => at);
+  const options = { maxItems: 100, checkpoint: { positionOf: (row) => row, save } };
+  const seen = observe(
+    batchMapFrom(rows, async (some) => batchMapFrom(await later(1, some), upsert), options),
+  );
+  await pass(1000);
+  expect([stored, passedTooSoon, seen.ending]).toEqual([rows, [], 'complete']);
 });
 
 describe.each([
@@ -118,13 +211,14 @@ describe('an async write of a queue', () => {
 });
 
 describe("a checkpoint's async save that returns an Observable", () => {
-  it('is not taken for saved in silence', async () => {
+  it('is waited for', async () => {
     const saved$ = new Subject();
     const checkpoint = { positionOf: String, save: async () => saved$ };
     const seen = observe(batchMapFrom('a', async () => {}, { checkpoint }));
     await pass();
-    expect(saved$.observed || warnings().length > 0).toBe(true);
-    seen.leave();
+    expect([saved$.observed, seen.ending]).toEqual([true, undefined]);
+    saved$.complete();
+    expect(seen.ending).toBe('complete');
   });
 });
 

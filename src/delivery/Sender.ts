@@ -1,0 +1,589 @@
+import { finalize, type Subscriber, type Unsubscribable } from 'rxjs';
+import { BatchingError } from '../base/errors';
+import { Place } from '../base/Heap';
+import { check, isNumber, type Rule } from '../base/options';
+import { Queue } from '../base/Queue';
+import { reportUnhandled } from '../base/unhandled';
+import { Batch, UNFRAMED } from '../batching/Batch';
+import { drop, measure, passes, refuse, type Measure } from '../batching/screen';
+import { Pool, type Claimant, type Member } from '../budget/Pool';
+import { PROCESSED, type Ack, type Leaving, type Settlement } from '../core/Ack';
+import { Drain } from '../core/Drain';
+import { heapBytes } from '../size/heapBytes';
+import type { Backoff } from './backoff';
+import { BOOKKEEPING_BYTES } from './bookkeeping';
+import type { Lane } from './Lane';
+import { Lanes } from './Lanes';
+import type { LimiterUser } from './Limiter';
+import { batchOf, Ticket } from './Overflow';
+import { Request, type RequestHost } from './Request';
+import type { SenderSettings } from './settings';
+import { SpentErrors } from './spentErrors';
+import type { WriteFailure } from './verdict';
+
+/** Whoever brings a sender its items. It hears of whatever may let more in, and of the end. */
+export interface Client<T> {
+  /** Whether it has work of its own that the stream must wait for before it closes. */
+  readonly isBusy?: boolean;
+  /** The same, once it has closed, before the subscriber is told. */
+  readonly isClosing?: boolean;
+  /** Does one thing, when the sender has none to do, closed or not; false if it has none either. */
+  step?(): boolean;
+  /** Nothing at all is left to do, and the stream is open. */
+  onIdle?(): void;
+  /** A lane holds or does something else than before. */
+  onLaneChanged?(lane: Lane<T>): void;
+  /** Makes room for a merged item. If there is none, it says how the newcomer is dropped. */
+  makeRoomToMerge?(
+    lane: Lane<T>,
+    older: Ticket,
+    newer: Ticket,
+    size: number,
+  ): Settlement | undefined;
+  /** Whether items that would be dropped are safe in a store, so that only their room is freed. */
+  keeps?(leaving: Leaving<T>, settlement: Settlement): boolean;
+  onFlush?(): void;
+  onEnd?(): void;
+  /** `graceMs` has run out, and the stream is about to close. */
+  onGraceOver?(): void;
+  onClose?(): void;
+}
+
+const aPriority: Rule = {
+  accepts: 'a number',
+  test: (value) => isNumber(value) && !Number.isNaN(value),
+};
+
+const SAMPLE_EVERY_ITEMS = 1024;
+/** `{}` has room for four properties, which `heapBytes` cannot see. */
+const LEAST_OBJECT_BYTES = 56;
+/** So that one large item does not stand for a million small ones. */
+const MOST_EXCESS_BYTES = 256;
+
+/**
+ * One subscription to a delivery operator, or one queue. It admits items, gives lanes their turns to
+ * write, and settles every outcome. When to offer an item is up to its client.
+ */
+export class Sender<T>
+  extends Drain<T, SenderSettings<T>>
+  implements RequestHost<T>, Member, Claimant
+{
+  readonly pool: Pool;
+  readonly lanes: Lanes<T>;
+  readonly sizePlace: Place<Member> = new Place(this);
+  readonly spentErrors = new SpentErrors();
+  /** The items that have arrived and not yet settled. */
+  heldItems = 0;
+  /** The attempts that are running. */
+  writes = 0;
+  rejectedInARow = 0;
+  isPaused = false;
+  /** Whether any write has gone on after its call had returned. */
+  hasWrittenAsync = false;
+  readonly #limiters: LimiterUser | undefined;
+  /** Those that have not settled, by when their latest attempt began. */
+  #requests: Set<Request<T>> | undefined;
+  /** Those of them that have had to back off, and whether that wait may be cut short. */
+  #backoffs: Map<Request<T>, boolean> | undefined;
+  /** With `ordered`, the same in the order of their batches. */
+  readonly #order: Queue<Request<T>> | undefined;
+  /** Lanes whose first attempts must wait until there is room to keep their back-offs. */
+  #deferredTurns: Queue<Lane<T>> | undefined;
+  #poolPlace: Place<Claimant> | undefined;
+  #graceTimer: Unsubscribable | undefined;
+  /** The size of the last item admitted, which is the best guess at the next. */
+  #lastSize = 0;
+  /** What each held item is charged for its bookkeeping. */
+  #itemBytes: number;
+  #itemsUntilSample = SAMPLE_EVERY_ITEMS;
+
+  constructor(
+    subscriber: Subscriber<unknown> | undefined,
+    settings: SenderSettings<T>,
+    private readonly client: Client<T>,
+  ) {
+    super(subscriber, settings);
+    const { gates, retry } = settings;
+    this.pool = settings.pool ?? new Pool(settings.privateBytes, settings.key !== undefined);
+    this.lanes = new Lanes(this, settings, this.pool);
+    this.#limiters = gates[0]?.join(gates, () => this.drain(), retry.maxThrottledMs);
+    this.#order = settings.ordered ? new Queue() : undefined;
+    this.#itemBytes = settings.itemBookkeepingBytes;
+  }
+
+  /** A share for each write, and one for the batch that fills meanwhile. */
+  get slots(): number {
+    return this.settings.concurrency + 1;
+  }
+
+  get maxBytes(): number {
+    return this.settings.maxBatchBytes;
+  }
+
+  get member(): this {
+    return this;
+  }
+
+  get openBytes(): number | undefined {
+    return this.lanes.fullest?.openBytes;
+  }
+
+  get hasSlot(): boolean {
+    return this.writes < this.settings.concurrency && !this.isPaused;
+  }
+
+  /** Whether a batch that became due now would be the next to start, with only a limiter to wait for. */
+  get hasSpareSlot(): boolean {
+    return this.hasSlot && this.lanes.turns.size === 0;
+  }
+
+  /** Whether no batch is due, being written or in back-off. */
+  get isQuiet(): boolean {
+    return this.lanes.turns.size === 0 && !this.#requests?.size;
+  }
+
+  /** Items in flight may be lost to an unsubscription, and without `onDrop` nothing else would say so. */
+  protected override get warnsOfDrops(): boolean {
+    const { hasCallers, onWarning, onDrop } = this.settings;
+    return hasCallers ? !!onWarning : !onDrop || super.warnsOfDrops;
+  }
+
+  /** Joins the budget and follows the inputs, and then has `connectSource` do the same. */
+  connect(connectSource?: () => void): void {
+    this.signal(() => {
+      if (!this.isOpen) return;
+      const { tally, queueCapacity, pauseWhen, flushOn, retry } = this.settings;
+      tally?.load.countQueue(queueCapacity, 1);
+      if (tally) this.lifetime.add(() => tally.load.countQueue(queueCapacity, -1));
+      this.pool.join(this);
+      const setPaused = (isPaused: boolean) => {
+        this.isPaused = isPaused;
+        this.drain();
+      };
+      this.listen(pauseWhen?.pipe(finalize(() => setPaused(false))), setPaused);
+      this.listen(flushOn, () => this.flush());
+      this.listen(retry.wakeOn, () => this.endBackoffs());
+      connectSource?.();
+    });
+  }
+
+  /** Admits an item, room or no room, from within the loop. Returns its size. */
+  offer(item: T, ownAck?: Ack): number {
+    const ack = this.settings.hasTickets ? new Ticket(ownAck) : ownAck;
+    this.hold(1);
+    const size = measure(this, item);
+    const lane = this.laneFor(item, size, ack);
+    if (lane !== undefined) this.admit(lane, item, size as number, ack);
+    return isNumber(size) ? size : 0;
+  }
+
+  /** Items have arrived, or have left if `count` is negative. */
+  hold(count: number): void {
+    this.heldItems += count;
+    this.pool.bookkeeping.used += count * this.#itemBytes;
+  }
+
+  /** Asks the user's functions about an item; undefined if it was dropped, or merged into another. */
+  laneFor(item: T, size: Measure, ack: Ack | undefined): Lane<T> | undefined {
+    const { sole, overflow } = this.lanes;
+    if (--this.#itemsUntilSample === 0) this.#sampleHeap(item, size);
+    if (overflow !== undefined) return this.#laneForTicket(item, size, ack as Ticket);
+    if (!passes(this, item, size, ack)) return undefined;
+    if (sole !== undefined) return sole;
+    try {
+      const { key } = this.settings;
+      const itsKey = key?.(item);
+      return passes(this, item, size, ack) ? this.lanes.of(itsKey) : undefined;
+    } catch (error) {
+      refuse(this, item, { error }, ack);
+      return undefined;
+    }
+  }
+
+  admit(lane: Lane<T>, item: T, size: number, ack: Ack | undefined): void {
+    this.#lastSize = size;
+    this.settings.tally?.enqueue(size);
+    this.lanes.add(lane, item, size, ack);
+  }
+
+  /** Whether an item of `size` fits, whoever asks. */
+  hasPlenty(size: number): boolean {
+    const { admitted, bookkeeping } = this.pool;
+    return admitted.hasPlenty(size) && this.lanes.queue.hasPlenty(1) && bookkeeping.hasPlenty(0);
+  }
+
+  /** Whether more may be kept for a lane, by the rule that leaves healthy lanes and streams room. */
+  hasBookkeepingRoom(lane?: Lane<T>): boolean {
+    const isInUse = lane && !lane.holdsNothing;
+    const heldBytes = isInUse
+      ? lane.bookedBytes + (lane.queuedItems + (lane.tail?.count ?? 0)) * this.#itemBytes
+      : (this.lanes.count - 1) * BOOKKEEPING_BYTES.lane;
+    return this.pool.bookkeeping.allows(heldBytes, 0);
+  }
+
+  /**
+   * Whether a client that can wait should bring another item. If not, this sets about making room.
+   * One that `readsAhead` gets a batch for each write and one more, however much room there is.
+   */
+  hasRoom(readsAhead: boolean): boolean {
+    const { sole } = this.lanes;
+    if (readsAhead && sole !== undefined) {
+      const batches = sole.requests + sole.closedBatches;
+      // The limit is at least 1, so need not always be read.
+      if (batches > 1 && batches > Math.min(this.slots - 1, this.#limiters?.limit ?? Infinity))
+        return false;
+    }
+    return this.hasPlenty(this.#lastSize) || this.lanes.isEmpty || this.#findRoom();
+  }
+
+  /** Drops unsent items of one lane. */
+  takeOut(lane: Lane<T>, tickets: readonly Ticket[], settlement: () => Settlement): void {
+    const leaving = new Batch<T>(UNFRAMED);
+    for (const ticket of tickets) leaving.addEntry(this.lanes.remove(lane, ticket));
+    this.dropUnsent(leaving, settlement());
+  }
+
+  /** Drops items that were taken out of the queue or the waiting room. */
+  dropUnsent(leaving: Batch<T>, settlement: Settlement): void {
+    this.settings.tally?.dequeue(leaving.count);
+    this.settle(leaving, settlement);
+  }
+
+  /** Gives up a ticket's claim. An item that no write has had is dropped with its last claim. */
+  withdraw({ survivor }: Ticket): void {
+    survivor.claims--;
+    this.call(() => {
+      if (!survivor.shelf || survivor.claims > 0) return;
+      const lane = this.lanes.of(survivor.key);
+      this.takeOut(lane, [survivor], () => ({ outcome: 'cancelled' }));
+      this.onLaneChanged(lane);
+    });
+    this.drain();
+  }
+
+  /** Closes the open batches. */
+  flush(): void {
+    this.signal(() => {
+      this.lanes.flush();
+      this.client.onFlush?.();
+    });
+  }
+
+  /** Ends every back-off but those that a receiver named. */
+  endBackoffs(): void {
+    this.signal(() => {
+      this.#limiters?.endBackOff();
+      this.#backoffs?.forEach((mayBeCutShort, request) => mayBeCutShort && request.wake());
+    });
+  }
+
+  /** Lets the client use room that came free, and then lines the lane up or forgets it. */
+  onLaneChanged(lane: Lane<T>): void {
+    if (this.isClosed) return;
+    this.client.onLaneChanged?.(lane);
+    this.lanes.lineUp(lane);
+    this.lanes.review(lane);
+  }
+
+  override settle(leaving: Leaving<T>, settlement: Settlement): void {
+    const { overflow } = this.lanes;
+    this.hold(-leaving.items.length);
+    if (overflow) {
+      for (const ticket of (leaving.acks ?? []) as Ticket[]) {
+        overflow.delete(ticket);
+        ticket.merged?.forEach((bytes) => (this.pool.bookkeeping.used -= bytes));
+      }
+    }
+    if (settlement.outcome === 'processed' || !this.client.keeps?.(leaving, settlement)) {
+      return super.settle(leaving, settlement);
+    }
+    this.settings.tally?.settle(settlement.outcome, 0, leaving.heldBytes);
+    this.acknowledge(leaving, settlement);
+  }
+
+  emit(value: unknown): void {
+    this.subscriber?.next(value);
+  }
+
+  onSettled({ key }: Request<T>, leaving: Leaving<T>, settlement: Settlement): void {
+    this.lanes.release(this.lanes.of(key), leaving.heldBytes);
+    this.settle(leaving, settlement);
+  }
+
+  onWriteEnded(request: Request<T>, failure: WriteFailure | undefined): void {
+    this.#limiters?.onWriteEnded(request, failure, this.isClosed);
+    this.#countWrite(request, this.lanes.of(request.key), -1);
+    this.pool.writes?.delete(request);
+    // The write's teardown runs before the loop does, and what it pushes must wait its turn.
+    this.hasNews = true;
+  }
+
+  onBackoff(request: Request<T>, { isNamed }: Backoff): void {
+    const backoffs = (this.#backoffs ??= new Map());
+    this.#limiters?.onBackoff(request);
+    if (!backoffs.delete(request)) this.pool.bookkeeping.used += BOOKKEEPING_BYTES.backoff;
+    backoffs.set(request, !isNamed);
+    this.onLaneChanged(this.lanes.of(request.key));
+  }
+
+  onReady(request: Request<T>, isNewHalf: boolean): void {
+    const lane = this.lanes.of(request.key);
+    if (isNewHalf) this.#putLast(request);
+    (lane.retries ??= new Queue()).push(request);
+    this.onLaneChanged(lane);
+  }
+
+  onDone(request: Request<T>): void {
+    const lane = this.lanes.of(request.key);
+    const order = this.#order;
+    this.#requests?.delete(request);
+    if (this.#backoffs?.delete(request)) this.pool.bookkeeping.used -= BOOKKEEPING_BYTES.backoff;
+    lane.requests--;
+    order?.shift();
+    const next = order?.first;
+    if (next) this.call(() => next.takeTurn());
+    this.onLaneChanged(lane);
+  }
+
+  wake(): void {
+    this.drain();
+  }
+
+  sendLargest(asker?: Member): number {
+    const { lanes } = this;
+    const lane = lanes.fullest as Lane<T>;
+    // An asker that has no slot gains nothing from having more of its own batches wait for one.
+    const helps = lanes.mayStart(lane) && (this.hasSlot || asker === this);
+    const bytes = helps ? (lane.filling?.heldBytes ?? 0) : 0;
+    lanes.markDue(lane, 'budget');
+    this.drain();
+    return bytes;
+  }
+
+  onPressure(underPressure: boolean): void {
+    if (underPressure) this.lanes.markAllDue('pressure');
+    this.drain();
+  }
+
+  protected step(): boolean {
+    const limiters = this.#limiters;
+    if (this.pool.arbitrate() || limiters?.release()) return true;
+    if ((!this.isClosed && this.#startWrite()) || limiters?.passOn()) return true;
+    if (this.isOpen || this.isClosed || !this.#isDone) return this.client.step?.() ?? false;
+    this.close();
+    return true;
+  }
+
+  protected override onIdle(): void {
+    if (this.isOpen) this.client.onIdle?.();
+    else if (!this.client.isClosing) super.onIdle();
+  }
+
+  /** Delivering what is held could take for ever, and the callback is needed to account for it. */
+  protected override onCallbackError(error: unknown): void {
+    if (this.settings.hasCallers) return reportUnhandled(error);
+    super.onCallbackError(error);
+    this.close();
+  }
+
+  protected onEnd(): void {
+    if (this.#poolPlace) this.pool.unblock(this.#poolPlace);
+    this.client.onEnd?.();
+    this.lanes.markAllDue('end');
+    if (!this.#isDone) this.#graceTimer = this.after(this.settings.graceMs, () => this.#giveUp());
+  }
+
+  /** By now every batch is due. */
+  protected onClose(): void {
+    const { lanes } = this;
+    const { tally, scheduler } = this.settings;
+    const error = this.failure?.error;
+    const requests = this.#requests ?? new Set();
+    this.call(() => this.pool.leave(this));
+    this.#graceTimer?.unsubscribe();
+    for (const request of requests) {
+      if (request.isEarly) request.takeTurn({ outcome: 'unconfirmed', error, isFatal: true });
+      if (requests.has(request)) request.abort(error);
+    }
+    for (const lane of lanes.all()) {
+      while (lane.hasDueBatch) {
+        const batch = lanes.dequeue(lane);
+        lanes.release(lane, batch.heldBytes);
+        tally?.reportFlush(batch, 'cancelled', scheduler);
+        this.settle(batch, { outcome: 'cancelled', error });
+      }
+    }
+    this.client.onClose?.();
+    for (const lane of lanes.all()) lanes.review(lane);
+  }
+
+  get #isDone(): boolean {
+    return this.lanes.isEmpty && !this.client.isBusy;
+  }
+
+  #giveUp(): void {
+    const { name, graceMs, whenFailed } = this.settings;
+    const message = `${name}: items were still held ${graceMs} ms after the source ended`;
+    this.client.onGraceOver?.();
+    if (whenFailed === 'error') this.end({ error: new BatchingError('grace', message) });
+    this.close();
+  }
+
+  /** Gives the next lane its turn; false if no write may start. This runs user code. */
+  #startWrite(): boolean {
+    const { lanes } = this;
+    const { turns } = lanes;
+    if (this.#deferredTurns?.size && !this.#hasTooManyBackoffs()) {
+      turns.unshift(this.#deferredTurns.shift() as Lane<T>);
+    }
+    while (turns.size > 0 && this.hasSlot) {
+      const lane = turns.first as Lane<T>;
+      const retry = lane.retries?.first;
+      if (!retry && !lanes.sole && this.#hasTooManyBackoffs()) {
+        (this.#deferredTurns ??= new Queue()).push(turns.shift() as Lane<T>);
+        continue;
+      }
+      const batch = retry?.batch ?? this.#nextBatchOf(lane);
+      if (batch !== undefined && this.#limiters?.acquire(batch) === false) return false;
+      turns.shift();
+      lane.isInLine = false;
+      // One that cannot write now is lined up again at its next change.
+      if (batch === undefined) continue;
+      this.#write(lane, lane.retries?.shift() ?? this.#newRequest(lane));
+      return true;
+    }
+    return false;
+  }
+
+  #nextBatchOf(lane: Lane<T>): Batch<T> | undefined {
+    const { lanes } = this;
+    const batch = lanes.mayStart(lane) ? lane.peek(lanes.limitBytes) : undefined;
+    return batch && lanes.overflow?.heldUpIn(batch).length ? undefined : batch;
+  }
+
+  /** A lane in back-off takes ten times the heap of one that is queued, and was admitted as that. */
+  #hasTooManyBackoffs(): boolean {
+    const { free, capacity } = this.pool.bookkeeping;
+    return free < 0 && (this.#backoffs?.size ?? 0) * BOOKKEEPING_BYTES.backoff > capacity / 8;
+  }
+
+  #newRequest(lane: Lane<T>): Request<T> {
+    const request = new Request(this, lane.key, this.lanes.dequeue(lane), !!this.#order?.size);
+    lane.requests++;
+    this.#order?.push(request);
+    return request;
+  }
+
+  #write(lane: Lane<T>, request: Request<T>): void {
+    this.#putLast(request);
+    this.#countWrite(request, lane, 1);
+    this.pool.writes?.add(request);
+    request.begin();
+    this.onLaneChanged(lane);
+    request.write();
+    if (request.isWriting) this.hasWrittenAsync = true;
+  }
+
+  #putLast(request: Request<T>): void {
+    const requests = (this.#requests ??= new Set());
+    requests.delete(request);
+    requests.add(request);
+  }
+
+  #countWrite({ batch }: Request<T>, lane: Lane<T>, change: 1 | -1): void {
+    this.writes += change;
+    lane.writes += change;
+    this.settings.tally?.load.countInFlight(change * batch.count);
+  }
+
+  /** Whether there is room, though it is scarce. */
+  #findRoom(): boolean {
+    const { lanes, pool } = this;
+    const { queue, heldBytes, sole } = lanes;
+    const { free } = pool.admitted;
+    const size = this.#lastSize;
+    if (!this.hasBookkeepingRoom(sole)) {
+      lanes.markAllDue('budget');
+      return false;
+    }
+    if (queue.free >= 1 || (queue.used === 0 && this.hasSpareSlot)) {
+      // One that holds a batch for each slot may have its slots' part of all that the unbounded
+      // leave, even in the reserve. Among their own kind those parts add up to the whole pool.
+      const shareBytes = ((free + pool.boundedBytes) * this.slots) / pool.slots;
+      const isWithinShare =
+        this.settings.isBounded && size <= free && heldBytes + size <= shareBytes;
+      const need = pool.admitted.need(heldBytes, size);
+      if (need <= free || isWithinShare) return true;
+      pool.block((this.#poolPlace ??= new Place(this)), need, false);
+      if (sole?.writes) return false;
+    }
+    // A spare slot is put to use with the largest open batch that can take it.
+    while (this.hasSpareSlot && lanes.fullest) lanes.markDue(lanes.fullest, 'budget');
+    return false;
+  }
+
+  /** An item is merged before any limit applies, so here its size is judged last. */
+  #laneForTicket(item: T, size: Measure, ticket: Ticket): Lane<T> | undefined {
+    const { name, key, collapseBy, priorityOf } = this.settings;
+    if (ticket.claims === 0) {
+      drop(this, item, { outcome: 'cancelled' }, ticket);
+      return undefined;
+    }
+    try {
+      if (isNumber(size) && this.isOpen) {
+        ticket.key = key?.(item);
+        ticket.id = collapseBy?.(item);
+        if (priorityOf)
+          check(name, 'the result of priorityOf', (ticket.rank = priorityOf(item)), aPriority);
+        if (this.#tryMerge(item, size, ticket)) return undefined;
+      }
+    } catch (error) {
+      size = { error };
+    }
+    return passes(this, item, size, ticket) ? this.lanes.of(ticket.key) : undefined;
+  }
+
+  /** Returns whether the newcomer is dealt with: merged, or dropped. This runs user code. */
+  #tryMerge(newcomer: T, newSize: number, newer: Ticket): boolean {
+    const { lanes } = this;
+    const { combine, tally, hasCallers } = this.settings;
+    const older = lanes.overflow?.olderLike(newer);
+    if (!older) return false;
+    const item = combine ? combine(batchOf<T>(older).at(older.index).item, newcomer) : newcomer;
+    // Whichever of the two `combine` returns, it may have changed it.
+    const size = combine ? measure(this, item) : newSize;
+    if (!passes(this, newcomer, size, newer)) return true;
+    // The user's code may have had the older item withdrawn meanwhile.
+    if (!older.shelf) return false;
+
+    const lane = lanes.of(older.key);
+    const refusal = this.client.makeRoomToMerge?.(lane, older, newer, size);
+    if (refusal) {
+      drop(this, newcomer, refusal, newer);
+      return true;
+    }
+    // A caller keeps its own item, for `resultOf`.
+    const ackBytes = hasCallers ? this.#itemBytes + newSize : BOOKKEEPING_BYTES.ack;
+    if (newer.ack) this.pool.bookkeeping.used += ackBytes;
+    lanes.overflow?.absorb(older, newer, ackBytes);
+    tally?.collapse(size - older.bytes);
+    this.settle({ items: [newcomer], heldBytes: 0, acks: hasCallers ? [] : undefined }, PROCESSED);
+    lanes.replace(lane, older, item, size);
+    this.onLaneChanged(lane);
+    this.hasNews = true;
+    return true;
+  }
+
+  /** An item takes more heap than it measures. A moving average of that is charged for each. */
+  #sampleHeap(item: T, size: Measure): void {
+    this.#itemsUntilSample = SAMPLE_EVERY_ITEMS;
+    if (this.heldItems < SAMPLE_EVERY_ITEMS || !isNumber(size)) return;
+    const bytes = Math.max(heapBytes(item), typeof item === 'object' ? LEAST_OBJECT_BYTES : 0);
+    const excessBytes = Math.min(Math.max(0, bytes - size), MOST_EXCESS_BYTES);
+    const change = Math.round(
+      (this.settings.itemBookkeepingBytes + excessBytes - this.#itemBytes) / 8,
+    );
+    this.#itemBytes += change;
+    this.pool.bookkeeping.used += change * this.heldItems;
+  }
+}

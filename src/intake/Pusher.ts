@@ -1,0 +1,146 @@
+import type { Subscriber } from 'rxjs';
+import { Queue } from '../base/Queue';
+import type { Receiver } from '../batching/Inlet';
+import { drop, measure, type Measure } from '../batching/screen';
+import type { Ack, Settlement } from '../core/Ack';
+import { BOOKKEEPING_BYTES } from '../delivery/bookkeeping';
+import type { Lane } from '../delivery/Lane';
+import { Ticket } from '../delivery/Overflow';
+import { Sender, type Client } from '../delivery/Sender';
+import type { SenderSettings } from '../delivery/settings';
+import { WaitingRoom } from './WaitingRoom';
+
+/** An item that was pushed from one of the stream's own callbacks. */
+interface Deferred<T> {
+  readonly item: T;
+  readonly ack: Ack | undefined;
+  /** Undefined while it is not yet measured. */
+  size: Measure | undefined;
+}
+
+/** Takes items from a source that cannot be slowed: each is admitted, or waits, or is dropped. */
+export class Pusher<T> implements Receiver<T>, Client<T> {
+  readonly stream: Sender<T>;
+  #room: WaitingRoom<T> | undefined;
+  /** Whether an item is on its way in, which no other may overtake. */
+  #isReceiving = false;
+  #deferred: Queue<Deferred<T>> | undefined;
+  #deferredBytes = 0;
+  /** How many of the loop's signals are for deferred items that have gone in already. */
+  #spentSignals = 0;
+  /** `sizeOf` and `onDrop` can push too, and deferring must not recurse. */
+  #isDeferring = false;
+
+  constructor(subscriber: Subscriber<unknown> | undefined, settings: SenderSettings<T>) {
+    this.stream = new Sender(subscriber, settings, this);
+  }
+
+  connect(): void {
+    this.stream.connect();
+  }
+
+  push(item: T, ack = this.#newAck()): void {
+    const { stream } = this;
+    stream.submit();
+    stream.hold(1);
+    if (!stream.tryEnter()) return this.#defer(item, ack);
+    this.#receive(item, undefined, ack, true);
+    stream.leave();
+  }
+
+  step(): boolean {
+    return this.#room?.step() ?? false;
+  }
+
+  onLaneChanged(lane: Lane<T>): void {
+    if (lane.tail !== undefined) this.#room?.admitFor(lane);
+  }
+
+  makeRoomToMerge(
+    lane: Lane<T>,
+    older: Ticket,
+    newer: Ticket,
+    size: number,
+  ): Settlement | undefined {
+    return this.#waitingRoom.makeRoomToMerge(lane, older, newer, size);
+  }
+
+  onFlush(): void {
+    if (this.#room) this.#room.flushes++;
+  }
+
+  onClose(): void {
+    this.#room?.cancelAll(this.stream.failure?.error);
+  }
+
+  get #waitingRoom(): WaitingRoom<T> {
+    return (this.#room ??= new WaitingRoom(this.stream));
+  }
+
+  #newAck(): Ack | undefined {
+    const { ackSource, settings } = this.stream;
+    const ack = ackSource?.newAck?.();
+    return settings.hasTickets ? new Ticket(ack) : ack;
+  }
+
+  #receive(item: T, known: Measure | undefined, ack: Ack | undefined, mayWrite: boolean): void {
+    const { stream } = this;
+    this.#isReceiving = true;
+    const measured = known ?? measure(stream, item);
+    const lane = stream.laneFor(item, measured, ack);
+    if (lane !== undefined) {
+      const size = measured as number;
+      if (lane.tail === undefined && stream.hasPlenty(size)) stream.admit(lane, item, size, ack);
+      else this.#waitingRoom.receive(lane, { item, size, ack }, mayWrite);
+    }
+    this.#isReceiving = false;
+  }
+
+  /**
+   * Puts an item aside until the callback that pushed it has returned. A burst that could not all be
+   * held is not left to pile up: it is taken in on the spot, where the limits apply as to any other.
+   */
+  #defer(item: T, ack: Ack | undefined): void {
+    const { stream } = this;
+    const deferred: Deferred<T> = { item, ack, size: undefined };
+    const queue = (this.#deferred ??= new Queue());
+    const isNested = this.#isDeferring;
+    const isFull = !isNested && this.#isFull(queue.size);
+    this.#isDeferring = true;
+    if (isFull && this.#isReceiving) {
+      drop(stream, item, this.#waitingRoom.overload(), ack);
+    } else {
+      queue.push(deferred);
+      stream.pool.bookkeeping.used += BOOKKEEPING_BYTES.deferred;
+      stream.signal(() => this.#onSignal());
+      for (; isFull && queue.size > 0; this.#spentSignals++) this.#receiveDeferred(false);
+    }
+    // Until `onDrop` has had them, the dropped items would pile up instead.
+    if (isFull) stream.inContext(() => stream.runCalls());
+    else if (!isNested) deferred.size = measure(stream, item);
+    this.#deferredBytes += bytesOf(deferred);
+    this.#isDeferring = isNested;
+  }
+
+  #isFull(count: number): boolean {
+    const { pool, settings, hasWrittenAsync } = this.stream;
+    // Writes that end at once would take any number of items, as they do from outside.
+    if (hasWrittenAsync && count >= settings.queueCapacity + settings.concurrency) return true;
+    const freeBytes = Math.max(0, pool.admitted.free) + Math.max(0, pool.waiting.free);
+    return this.#deferredBytes > freeBytes || pool.bookkeeping.free < 0;
+  }
+
+  #onSignal(): void {
+    if (this.#spentSignals > 0) this.#spentSignals--;
+    else this.#receiveDeferred(true);
+  }
+
+  #receiveDeferred(mayWrite: boolean): void {
+    const deferred = this.#deferred?.shift() as Deferred<T>;
+    this.#deferredBytes -= bytesOf(deferred);
+    this.stream.pool.bookkeeping.used -= BOOKKEEPING_BYTES.deferred;
+    this.#receive(deferred.item, deferred.size, deferred.ack, mayWrite);
+  }
+}
+
+const bytesOf = ({ size }: Deferred<unknown>) => (typeof size === 'number' ? size : 0);

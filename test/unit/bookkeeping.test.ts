@@ -1,0 +1,190 @@
+import { BehaviorSubject, NEVER, of, Subject, throwError, VirtualTimeScheduler } from 'rxjs';
+import { batchMapFrom, BatchMetrics, BatchQueue, MemoryBudget, RetryableError } from '../../src';
+import { waitThenDrop } from '../../src';
+import { processMemoryBudget } from '../../src/node';
+import { memoryLimit } from '../../src/node/memoryLimit';
+import { observe } from '../support/observe';
+import { stream } from '../support/stream';
+
+const KiB = 2 ** 10;
+const MiB = 2 ** 20;
+/** Its bookkeeping may take as many bytes as its items, so the bound is soon reached. */
+const budgetOf = (bytes) => processMemoryBudget({ ratio: bytes / memoryLimit() });
+const tiny = { sizeOf: () => 1 };
+const itself = (item) => item;
+const upTo = (count) => Array.from({ length: count }, (_, at) => at);
+
+/** How many of `count` items a stream holds behind a hung write. */
+function heldOf(count, options, itemAt?) {
+  const { push, metrics, leave } = stream({ ...tiny, ...options });
+  push(count, itemAt);
+  const { heldItems, droppedBy } = metrics.snapshot();
+  leave();
+  expect(heldItems + droppedBy.overload).toBe(count);
+  return heldItems;
+}
+
+function expectBetween(actual, least, most) {
+  expect(actual).toBeGreaterThanOrEqual(least);
+  expect(actual).toBeLessThanOrEqual(most);
+}
+
+describe('a pushed stream of tiny items drops those that would take too much heap', () => {
+  it.each([
+    ['numbers', {}, itself, 24, 50],
+    ['empty objects', {}, () => ({}), 60, 110],
+    ['large objects that measure little', {}, () => ({ text: 'x'.repeat(1000) }), 100, 380],
+    ['a batch each', { maxItems: 1 }, itself, 250, 400],
+    ['a key each', { key: itself }, itself, 500, 700],
+    ['a key each, waiting', { key: itself, maxQueuedItems: 1 }, itself, 1500, 2400],
+    ['an id each', { collapseBy: itself }, itself, 280, 400],
+  ])('%s', (_, options, itemAt, leastBytes, mostBytes) => {
+    const held = heldOf(50_000, { budget: budgetOf(MiB), ...options }, itemAt);
+    expectBetween(MiB / held, leastBytes, mostBytes);
+  });
+
+  it('whatever its budget and its item limits', () => {
+    const held = heldOf(160_000, { key: itself });
+    expectBetween(held, 100_000, 150_000);
+    expect(heldOf(160_000, { key: itself, budget: new MemoryBudget() })).toBe(held);
+    expect(heldOf(160_000, { key: itself, maxQueuedItems: Infinity })).toBe(held);
+    expect(heldOf(160_000, { key: itself, budget: new MemoryBudget({ bytes: 128 * MiB }) })).toBe(
+      160_000,
+    );
+  });
+
+  it('also where no bytes are counted', () => {
+    const metrics = new BatchMetrics();
+    const source$ = new Subject();
+    const options = { maxQueuedItems: Infinity, metrics, onWarning() {} };
+    const { leave } = observe(source$.pipe(waitThenDrop(() => NEVER, options)));
+    for (const item of upTo(300_000)) source$.next(item);
+    expectBetween(metrics.snapshot().heldItems, 200_000, 280_000);
+    leave();
+  });
+
+  it("or with 'dropOldest' an old item for each new one", () => {
+    const dropped = [];
+    const onDrop = ({ items }) => dropped.push(...items);
+    const options = {
+      budget: budgetOf(64 * KiB),
+      maxItems: 100,
+      whenOverloaded: 'dropOldest',
+      onDrop,
+    };
+    const { push, leave } = stream({ ...tiny, ...options });
+    push(1000);
+    // The first hundred are being written.
+    expectBetween(dropped.length, 700, 850);
+    expect(dropped).toEqual(dropped.map((_, at) => 100 + at));
+    leave();
+  });
+
+  it('but leaves room for a healthy lane, and for another stream', () => {
+    const budget = budgetOf(MiB);
+    const stuck = stream({ ...tiny, budget, key: (at) => at < 0 });
+    const other = stream({ ...tiny, budget });
+    stuck.push(50_000);
+    const { dropped } = stuck.metrics.snapshot();
+    stuck.push(100, () => -1);
+    other.push(100);
+    expect(dropped).toBeGreaterThan(0);
+    expect([stuck.metrics.snapshot().dropped, other.metrics.snapshot().dropped]).toEqual([
+      dropped,
+      0,
+    ]);
+    stuck.leave();
+    other.leave();
+  });
+
+  it('and gives all that room back, however its items leave', () => {
+    const budget = budgetOf(MiB);
+    const capacity = () => heldOf(50_000, { budget });
+    const before = capacity();
+    const busy = new RetryableError('busy');
+    const write = ([at]) => (at % 3 ? throwError(() => busy) : of(at));
+    const options = { key: (at) => at % 50, collapseBy: (at) => at % 500, maxQueuedItems: 100 };
+    const { push, scheduler, leave } = stream(
+      { ...tiny, budget, ...options, whenFailed: 'drop' },
+      write,
+    );
+    push(2000);
+    scheduler.flush();
+    push(2000);
+    leave();
+    expect(capacity()).toBe(before);
+  });
+});
+
+describe('a pull source with a key for each item', () => {
+  it('stops reading at the bound, sends its open batches, and loses nothing', () => {
+    let read = 0;
+    function* rows() {
+      while (read < 5000) yield read++;
+    }
+    const scheduler = new VirtualTimeScheduler();
+    const pauseWhen = new BehaviorSubject(true);
+    const options = { ...tiny, budget: budgetOf(MiB), key: itself, maxAgeMs: Infinity };
+    const seen = observe(batchMapFrom(rows, itself, { ...options, pauseWhen, scheduler }));
+    scheduler.flush();
+    expectBetween(read, MiB / 700, MiB / 500);
+    pauseWhen.next(false);
+    scheduler.flush();
+    expect([seen.values.length, seen.ending]).toEqual([5000, 'complete']);
+  });
+
+  it('starts no more writes than it can keep in back-off, and delivers all in the end', () => {
+    const scheduler = new VirtualTimeScheduler();
+    let inBackoff = 0;
+    let most = 0;
+    const write = (items, { attempt }) => {
+      inBackoff += attempt > 1 ? -1 : 1;
+      most = Math.max(most, inBackoff);
+      if (attempt > 1) return items;
+      throw new RetryableError('busy', { throttled: true, afterMs: 5000 });
+    };
+    const options = { ...tiny, budget: budgetOf(MiB), key: itself, scheduler };
+    const seen = observe(batchMapFrom(upTo(3000), write, options));
+    scheduler.flush();
+    expectBetween(most, 20, MiB / 5000);
+    expect([seen.values.length, seen.ending]).toEqual([3000, 'complete']);
+  });
+});
+
+describe('a queue whose write hangs', () => {
+  function hung(options) {
+    const scheduler = new VirtualTimeScheduler();
+    const settings = { ...tiny, budget: budgetOf(MiB), graceMs: 0, timeoutMs: Infinity, scheduler };
+    const queue = new BatchQueue(() => NEVER, { ...settings, ...options });
+    const end = () => {
+      queue.close();
+      scheduler.flush();
+    };
+    return { queue, end };
+  }
+  const unanswered = (calls) => calls.filter(({ ending }) => !ending).length;
+
+  it.each([
+    ['that have an item each', {}],
+    ['that are merged into a hundred items', { collapseBy: (at) => at % 100 }],
+  ])('refuses callers past the bound: those %s', (_, options) => {
+    const { queue, end } = hung(options);
+    const calls = upTo(5000).map((at) => observe(queue.submit(at)));
+    expectBetween(MiB / unanswered(calls), 600, 1000);
+    expect(calls.at(-1).ending.error.code).toBe('overload');
+    end();
+  });
+
+  it('frees merged callers that leave, and still counts them in a flush', () => {
+    const { queue, end } = hung({ collapseBy: () => 'same' });
+    const calls = [observe(queue.submit(0))];
+    for (const at of upTo(5000)) {
+      calls.push(observe(queue.submit(at)));
+      calls.at(-1).leave();
+    }
+    const flushed = observe(queue.flush());
+    expect(unanswered(calls)).toBe(5001);
+    end();
+    expect(flushed.values).toEqual([{ processed: 0, dropped: 5001 }]);
+  });
+});
