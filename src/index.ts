@@ -1,5 +1,6 @@
 export { batchMap, type BatchMapOptions } from './operators/batchMap';
-export { batchMapFrom, type BatchMapFromOptions } from './operators/batchMapFrom';
+export { batchMapFrom } from './operators/batchMapFrom';
+export { batchWritable } from './operators/batchWritable';
 export { budgetedBuffer } from './operators/budgetedBuffer';
 export { bufferByBytes, type BufferByBytesOptions } from './operators/bufferByBytes';
 export { bufferTimeOrSize } from './operators/bufferTimeOrSize';
@@ -10,16 +11,19 @@ export { BatchQueue } from './queue/BatchQueue';
 export type { BatchQueueOptions } from './queue/options';
 export type { FlushResult } from './queue/Rounds';
 
+export type { Awaitable } from './base/Awaitable';
 export type { Finished, ResultOf } from './base/Run';
 export type { BatchOptions, OperatorOptions } from './batching/options';
 export type { BatchContext, WriteContext } from './delivery/Context';
 export type {
   CollapseOptions,
   DeliveryOptions,
+  OrderOptions,
   PriorityOptions,
   WaitingOptions,
 } from './delivery/options';
 export type { CheckpointOptions } from './intake/Checkpoint';
+export type { BatchMapFromOptions } from './intake/pulling';
 export type { Pullable, PullSource, ReadableStreamLike } from './intake/Reader';
 export type { RetryInfo, RetryOptions } from './delivery/retry';
 

@@ -29,8 +29,8 @@ export class BatchingError extends Error {
 /** What a failed write knows about the retry that it asks for. */
 export interface RetryableErrorOptions {
   /**
-   * Wait exactly this long instead of backing off, as a `Retry-After` header asks. Since it comes
-   * from a server, NaN means the usual back-off, and any other number is brought within range.
+   * Wait this long instead of backing off, as a `Retry-After` header asks, but 5 minutes at most.
+   * Since it comes from a server, NaN means the usual back-off.
    */
   readonly afterMs?: number | undefined;
   /** Retry only the attempt's items at these positions; the others count as processed. */

@@ -22,8 +22,15 @@ export interface Receiver<T> {
  * as it is, so closing this stops a synchronous source, and an item passes no wrapper on its way.
  */
 class Inlet<T> extends Subscription implements Observer<T> {
-  constructor(private readonly receiver: Receiver<T>) {
+  /** With `destination`, this is how an earlier stage finds a later one. */
+  readonly stream: object;
+
+  constructor(
+    private readonly receiver: Receiver<T>,
+    readonly destination: object,
+  ) {
     super();
+    this.stream = receiver.stream;
   }
 
   next(item: T): void {
@@ -75,7 +82,7 @@ export function pushInto<T, R>(
   return (source) =>
     new Observable((subscriber) => {
       const receiver = makeReceiver(subscriber);
-      const inlet = new Inlet(receiver);
+      const inlet = new Inlet(receiver, subscriber);
       receiver.stream.source = inlet;
       // Now, so as to come before a later `finalize`, and to stop a synchronous source.
       subscriber.add(inlet);

@@ -32,14 +32,11 @@ export function joinPool<T>(buffer: Buffer<T>, pool: Pool): void {
 class PoolShare<T> implements Share, Member {
   readonly slots = 1;
   readonly sizePlace: Place<Member> = new Place(this);
-  readonly maxBytes: number;
 
   constructor(
     private readonly buffer: Buffer<T>,
     private readonly pool: Pool,
-  ) {
-    this.maxBytes = buffer.settings.maxBytes;
-  }
+  ) {}
 
   get openBytes(): number | undefined {
     return this.buffer.batches.filling?.bytes;
@@ -49,7 +46,7 @@ class PoolShare<T> implements Share, Member {
     const { pool } = this;
     pool.admitted.used += size;
     pool.noteGrowth?.(this);
-    return pool.capOn(this.maxBytes);
+    return pool.capOn(this.buffer.settings.maxBytes);
   }
 
   release(bytes: number): void {

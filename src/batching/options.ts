@@ -28,8 +28,8 @@ export interface OperatorOptions<T> {
    */
   readonly onDrop?: ((drop: Drop<T>) => unknown) | undefined;
   /**
-   * Hears of the first drop at once, and of the rest once a window.
-   * Default: `console.warn`; none in `BatchQueue`.
+   * Hears of the first drop or stall at once, and of the rest once a window.
+   * Default: `console.warn`; in `BatchQueue`, for stalls alone.
    */
   readonly onWarning?: ((warning: DropWarning) => void) | undefined;
   /** The window between warnings. Default: 5,000. */

@@ -7,8 +7,6 @@ import type { RunningWrites } from './RunningWrites';
 /** What a budget knows of an operator's subscription. Each method may run user code. */
 export interface Member {
   readonly slots: number;
-  /** The limit that it has of its own on a batch. */
-  readonly maxBytes: number;
   /** The size of its largest batch that is not yet due, if it has one. */
   readonly openBytes: number | undefined;
   /** Its place among the members, by that size. */

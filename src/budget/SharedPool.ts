@@ -8,7 +8,7 @@ import { RunningWrites } from './RunningWrites';
 
 /** The pool of a `MemoryBudget`. It is sized and divided anew as its members and inputs change. */
 export class SharedPool extends Pool {
-  /** The share of a member that has no `maxBytes` above the default. */
+  /** The share of a member that has no `maxBytes`. */
   streamBytes = Infinity;
   /** The same without the default's cap. */
   #shareBytes = Infinity;
@@ -58,8 +58,7 @@ export class SharedPool extends Pool {
   }
 
   override capOn(maxBytes: number): number {
-    const { streamBytes } = this;
-    return streamBytes < maxBytes ? streamBytes : maxBytes;
+    return maxBytes < Infinity ? Math.min(maxBytes, this.#shareBytes) : this.streamBytes;
   }
 
   override noteGrowth(member: Member): void {
@@ -86,7 +85,7 @@ export class SharedPool extends Pool {
   /** Before all else, an open batch that has reached a smaller share is sent. */
   protected override actOnce(): boolean {
     const largest = this.#hasShareShrunk ? this.largest() : undefined;
-    this.#hasShareShrunk = (largest?.openBytes ?? 0) >= this.streamBytes;
+    this.#hasShareShrunk = (largest?.openBytes ?? 0) >= this.#shareBytes;
     if (!this.#hasShareShrunk) return super.actOnce();
     largest?.sendLargest();
     return true;

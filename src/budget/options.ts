@@ -13,7 +13,10 @@ export interface MemoryBudgetOptions {
   readonly bytes?: number | Observable<number> | undefined;
   /** The most that waits to be admitted, on top of `bytes`. Default: a quarter of `bytes`. */
   readonly waitingBytes?: number | undefined;
-  /** The largest share, however few the members are. Default: 8 MiB. */
+  /**
+   * The largest share, however few the members are.
+   * Default: 8 MiB, or a stream's `maxBytes` where that is finite and larger.
+   */
   readonly maxStreamBytes?: number | undefined;
   /**
    * Turning true sends the open batches. While true, pull sources pause and pushed items get a

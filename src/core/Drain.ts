@@ -14,6 +14,7 @@ import type { Drop, DropReason } from '../metrics/reports';
 import type { Tally } from '../metrics/Tally';
 import type { AckSource, Leaving, Settlement } from './Ack';
 import { Warnings, type Stall, type WarningSettings } from './Warnings';
+import type { Watchdog } from './Watchdog';
 
 type Task = () => void;
 
@@ -46,8 +47,10 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
   ackSource: AckSource | undefined = undefined;
   /** Closes when the stream has ended, or its subscriber has left. */
   readonly lifetime: Subscription;
-  /** The calls of `onDrop` whose results are still running. */
-  protected dropReports: Set<Subscription> | undefined = undefined;
+  /** The calls of `onDrop` whose results are still running, each with how to give it up. */
+  dropReports: Map<Subscription, Task> | undefined = undefined;
+  /** A buffer has none. */
+  readonly watchdog: Watchdog | undefined = undefined;
   #isRunning = false;
   /** Whether it closed because its subscriber had left. */
   #wasLeft = false;
@@ -291,40 +294,45 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     const { items } = leaving;
     const { error, rejected } = settlement;
     const isAckedAfter = onDrop && !hasCallers;
-    const onReported = (failure?: Failure) => {
+    const acknowledge = (isTaken: boolean) => {
       if (isAckedAfter)
-        this.acknowledge(leaving, failure ? { ...settlement, isFatal: true } : settlement);
-      if (failure) this.onCallbackError(failure.error);
+        this.acknowledge(leaving, isTaken ? settlement : { ...settlement, isFatal: true });
     };
     if (onDrop) {
       const drop = { items, reason, error, rejected: !!rejected };
-      this.call(() => this.#callOnDrop(() => onDrop(drop), onReported));
+      this.call(() => this.#callOnDrop(() => onDrop(drop), acknowledge));
     }
     this.warnOfDrop(reason, items.length, error);
     if (!isAckedAfter) this.acknowledge(leaving, settlement);
   }
 
-  #callOnDrop(callOnDrop: () => unknown, onReported: (failure?: Failure) => void): void {
+  #callOnDrop(callOnDrop: () => unknown, acknowledge: (isTaken: boolean) => void): void {
     let result;
     try {
       result = callOnDrop();
     } catch (error) {
-      return onReported({ error });
+      acknowledge(false);
+      throw error;
     }
-    if (isPlain(result)) return onReported();
-    const reports = (this.dropReports ??= new Set());
+    if (isPlain(result)) return acknowledge(true);
+    const reports = (this.dropReports ??= new Map());
     const report = new Subscription();
-    const end = (failure?: Failure) => {
+    const end = (isTaken: boolean, failure?: Failure) => {
       this.call(() => {
-        if (reports.delete(report)) onReported(failure);
+        if (!reports.delete(report)) return;
+        this.watchdog?.unwatch(report);
+        acknowledge(isTaken);
+        report.unsubscribe();
+        if (failure) throw failure.error;
       });
       this.drain();
     };
-    reports.add(report);
+    reports.set(report, () => end(false));
+    this.watchdog?.watch(report, 'onDrop');
     report.add(
       resultsOf([result], this.settings.name).subscribe({
-        complete: end,
-        error: (error: unknown) => end({ error }),
+        complete: () => end(true),
+        error: (error: unknown) => end(false, { error }),
       }),
     );
   }

@@ -1,4 +1,4 @@
-import type { Unsubscribable } from 'rxjs';
+import type { Subscription, Unsubscribable } from 'rxjs';
 import { quote } from '../base/quote';
 import { noDrops, type DropReason, type DropWarning } from '../metrics/reports';
 
@@ -9,9 +9,10 @@ export interface WarningSettings {
   readonly warnEveryMs: number;
 }
 
-interface Clock {
+/** A stream's time, and its loop. */
+export interface Clock {
   now(): number;
-  after(delayMs: number, task: () => void): Unsubscribable;
+  after(delayMs: number, task: () => void): Subscription;
   call(task: () => void): void;
 }
 

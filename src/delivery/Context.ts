@@ -21,8 +21,8 @@ export interface WriteContext {
 export interface BatchContext extends WriteContext {
   /**
    * Refuses the item at `index` for good. When the attempt ends, however it ends, that item is
-   * dropped as `failed` with `error`, and the stream carries on whatever `whenFailed` says. A repeat
-   * is ignored, and so is a call after the attempt has ended. An index out of range throws.
+   * dropped as `failed` with `error`. The stream carries on, unless its source can wait and neither
+   * `onDrop` nor `whenFailed: 'drop'` says where the item goes. A repeat is ignored, and so is a call after the attempt has ended. An index out of range throws.
    */
   readonly reject: (index: number, error: unknown) => void;
 }

@@ -1,9 +1,5 @@
 import type { Subscription, Unsubscribable } from 'rxjs';
-
-interface Clock {
-  now(): number;
-  after(delayMs: number, task: () => void): Subscription;
-}
+import type { Clock } from '../core/Warnings';
 
 /** Waits that began at the same time, and so share a timer. */
 interface Cohort<M> {

@@ -1,5 +1,5 @@
 import type { Place } from '../base/Heap';
-import type { Queue } from '../base/Queue';
+import { Queue } from '../base/Queue';
 import { Accumulator, type AccumulatorRules } from '../batching/Accumulator';
 import type { Batch, Entry } from '../batching/Batch';
 import type { Request } from './Request';
@@ -60,6 +60,12 @@ export class Lane<T> extends Accumulator<T> {
       closed.unshift(batch);
     }
     return batch;
+  }
+
+  /** Puts a batch that is due before all others. Later items may fill it up. */
+  putFirst(batch: Batch<T>): void {
+    batch.isShort = true;
+    (this.closed ??= new Queue()).unshift(batch);
   }
 
   override shift(): Batch<T> {

@@ -1,6 +1,6 @@
 import { Place } from '../base/Heap';
 import { Queue } from '../base/Queue';
-import type { Batch, Entry } from '../batching/Batch';
+import { Batch, type Entry } from '../batching/Batch';
 import { Largest } from '../budget/Largest';
 import type { Member, Pool } from '../budget/Pool';
 import { Quota } from '../budget/Quota';
@@ -40,6 +40,8 @@ export class Lanes<T> {
   /** Admitted and not yet settled. */
   heldBytes = 0;
   readonly #keyed: Keyed<T> | undefined;
+  /** Due items whose ids an earlier write still holds. They wait here, so that others go on. */
+  #heldUp: Batch<T> | undefined;
 
   constructor(
     private readonly stream: Drain<T> & Member,
@@ -141,6 +143,33 @@ export class Lanes<T> {
       this.#onGrown(lane, isGiant);
     }
     this.overflow?.shelve(ticket, shelf, size);
+  }
+
+  /** The batch that a lane would write now, if any. */
+  nextBatchOf(lane: Lane<T>): Batch<T> | undefined {
+    const batch = this.mayStart(lane) ? lane.peek(this.limitBytes) : undefined;
+    const tickets = batch && this.overflow?.heldUpIn(batch);
+    if (!batch || !tickets?.length) return batch;
+    const heldUp = (this.#heldUp ??= new Batch(this.settings));
+    heldUp.trigger = batch.trigger;
+    heldUp.openedAt = batch.openedAt;
+    for (const ticket of tickets) heldUp.addEntry(lane.remove(batch, ticket.index));
+    batch.isShort = false;
+    return batch.count > 0 ? batch : undefined;
+  }
+
+  /** Forgets items that have settled, and puts those that they held up first in their lane. */
+  forget(tickets: readonly Ticket[]): void {
+    const heldUp = this.#heldUp;
+    for (const ticket of heldUp ? [...tickets].reverse() : tickets) {
+      const { behind } = ticket;
+      this.overflow?.delete(ticket);
+      ticket.merged?.forEach((bytes) => (this.pool.bookkeeping.used -= bytes));
+      if (!heldUp || behind?.batch !== heldUp) continue;
+      const { index } = behind;
+      this.of(behind.key).putFirst(heldUp.pick([index]));
+      heldUp.remove(index);
+    }
   }
 
   /** Takes the oldest batch out of the queue, from a lane that has one due. Its bytes stay held. */

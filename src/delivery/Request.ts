@@ -7,17 +7,26 @@ import type { Batch } from '../batching/Batch';
 import { PROCESSED, type Leaving, type Settlement } from '../core/Ack';
 import type { Drain } from '../core/Drain';
 import type { FlushOutcome } from '../metrics/reports';
-import { afterBackoff, NO_RETRIES, type Backoff } from './backoff';
+import { afterBackoff, NO_RETRIES, stallIn, type Backoff } from './backoff';
 import { BatchId, Context, type ContextOwner } from './Context';
 import type { SenderSettings } from './settings';
 import type { SpentErrors } from './spentErrors';
-import { unrejected, verdict, type Sequel, type Verdict, type WriteFailure } from './verdict';
+import {
+  afterSplit,
+  unrejected,
+  verdict,
+  type Evidence,
+  type Sequel,
+  type Verdict,
+  type WriteFailure,
+} from './verdict';
 
 /** What a request needs of the subscription that it works for. */
 export interface RequestHost<T> extends Drain<T, SenderSettings<T>> {
   readonly spentErrors: SpentErrors;
   /** How many items splitting has rejected since one was accepted. */
   rejectedInARow: number;
+  warn(what: string, error: unknown): void;
   /** Passes on what a write gave. This runs user code. */
   emit(value: unknown, isFirst: boolean): void;
   /** Some of its items have settled. */
@@ -35,6 +44,8 @@ export interface RequestHost<T> extends Drain<T, SenderSettings<T>> {
 interface Attempt {
   readonly run: Run;
   readonly context: Context;
+  /** When it began, as `SpentErrors` counts. */
+  readonly moment: number;
   rejections: Map<number, unknown> | undefined;
   timeLimits: Subscription | undefined;
 }
@@ -55,6 +66,7 @@ export class Request<T> implements RunListener, ContextOwner {
   private attempt: Attempt | undefined = undefined;
   /** The last value of that attempt. */
   private response: Settlement['response'] = undefined;
+  private isEmitting = false;
   /** Set from a failed attempt until the next, or until the batch settles. */
   private failure: WriteFailure | undefined = undefined;
   private wait: { backoff: Backoff; since: number; timer: Unsubscribable } | undefined = undefined;
@@ -93,6 +105,7 @@ export class Request<T> implements RunListener, ContextOwner {
     this.attempt = {
       run: new Run(name, this),
       context: new Context(++this.attempts, this.id, this),
+      moment: host.spentErrors.moment,
       rejections: undefined,
       timeLimits: undefined,
     };
@@ -126,7 +139,8 @@ export class Request<T> implements RunListener, ContextOwner {
   abort(error: unknown): void {
     const { attempt, host } = this;
     const failure: WriteFailure = { outcome: 'unconfirmed', error, isFatal: true };
-    const hasSucceeded = this.response && host.lifetime.closed;
+    // A subscriber that leaves on a value, as `firstValueFrom` does, cuts off the completion behind it.
+    const hasSucceeded = this.isEmitting && host.lifetime.closed;
     if (!attempt) return this.settle({ ...(this.failure as WriteFailure), isFatal: true });
     this.stopWrite(failure);
     const unstored = unrejected(this.batch.count, attempt.rejections);
@@ -153,8 +167,12 @@ export class Request<T> implements RunListener, ContextOwner {
     const { host } = this;
     const isFirst = this.response === undefined;
     this.response = { value };
-    if (!isLast && !host.settings.ordered) return host.inContext(() => host.emit(value, isFirst));
-    const emit = () => host.emit(value, isFirst);
+    const emit = () => {
+      this.isEmitting = true;
+      host.emit(value, isFirst);
+      this.isEmitting = false;
+    };
+    if (!isLast && !host.settings.ordered) return host.inContext(emit);
     if (this.outcomes) this.outcomes.push((lost) => lost ?? host.call(emit));
     else host.call(emit);
     if (!isLast) host.drain();
@@ -217,7 +235,8 @@ export class Request<T> implements RunListener, ContextOwner {
 
   private judge(attempt: Attempt, failure: WriteFailure | undefined): void {
     const { host } = this;
-    const { sequel, ...items } = verdict({
+    this.history = host.spentErrors.withInner(this.history, failure?.error, attempt.moment);
+    const evidence: Evidence = {
       name: host.settings.name,
       policy: host.settings.retry,
       history: this.history,
@@ -227,13 +246,35 @@ export class Request<T> implements RunListener, ContextOwner {
       isAnothers: host.spentErrors.isAnothers(failure?.error),
       rejectedInARow: host.rejectedInARow,
       random: Math.random(),
-    });
+    };
+    const { sequel, ...items } = verdict(evidence);
     if (!this.sortOut(items, attempt) || !sequel) return;
-    if (sequel.step === 'split') return this.split(sequel.failure);
-    if (sequel.step === 'reject') return this.settle({ ...sequel.failure, rejected: 'isolated' });
+    if (sequel.step === 'split' || sequel.step === 'reject') return this.follow(sequel);
     this.failure = sequel.failure;
     // Calls come before steps, so no write starts until this one's fate is known.
-    host.call(() => this.retryOrFail(sequel));
+    host.call(() => this.consult(sequel, evidence));
+  }
+
+  /** Gives the user's functions their word. The stream may close before them, or because of them. */
+  private consult(sequel: Sequel, evidence: Evidence): void {
+    const { host } = this;
+    const { shouldSplit, shouldRetry } = host.settings.retry;
+    const { failure } = sequel;
+    const isUnsettled = () => this.failure === failure;
+    if (isUnsettled() && shouldSplit?.(failure.error)) {
+      sequel = afterSplit({ ...evidence, rejectedInARow: host.rejectedInARow });
+    } else if (isUnsettled() && sequel.step === 'retry' && !shouldRetry(failure.error)) {
+      sequel = { step: 'fail', failure };
+    }
+    if (isUnsettled()) this.follow(sequel);
+  }
+
+  private follow(sequel: Sequel): void {
+    const { failure } = sequel;
+    if (sequel.step === 'retry') this.backOff(sequel.backoff, failure.error);
+    else if (sequel.step === 'split') this.split(failure);
+    else if (sequel.step === 'reject') this.settle({ ...failure, rejected: 'isolated' });
+    else this.fail(failure);
   }
 
   /** Settles the rejected and the stored items. Returns whether the batch has any left. */
@@ -268,30 +309,26 @@ export class Request<T> implements RunListener, ContextOwner {
     this.finish('processed');
   }
 
-  private retryOrFail(sequel: Sequel): void {
+  private fail(failure: WriteFailure): void {
     const { host } = this;
-    const { retry, whenFailed } = host.settings;
-    const { shouldRetry, onRetry } = retry;
-    const { failure } = sequel;
-    const { error } = failure;
-    // The stream may close before `shouldRetry`, or because of it, and that settles the batch.
-    const isUnsettled = () => this.failure === failure;
-    const backoff =
-      isUnsettled() && sequel.step === 'retry' && shouldRetry(error) && sequel.backoff;
-    if (!isUnsettled()) return;
-    if (!backoff) {
-      const isFatal = whenFailed === 'error';
-      // A queue hands the error to its callers, one of which may be an outer write.
-      if (isFatal || host.settings.hasCallers) host.spentErrors.add(error);
-      this.settle({ ...failure, isFatal });
-      if (isFatal) host.abort(error);
-      return;
-    }
+    const isFatal = host.settings.whenFailed === 'error';
+    // A queue hands the error to its callers, one of which may be an outer write.
+    if (isFatal || host.settings.hasCallers) host.spentErrors.add(failure.error, this.history);
+    this.settle({ ...failure, isFatal });
+    if (isFatal) host.abort(failure.error);
+  }
+
+  private backOff(backoff: Backoff, error: unknown): void {
+    const { host } = this;
+    const { onRetry } = host.settings.retry;
+    const { count, bytes } = this.batch;
     const { delayMs } = backoff;
     const timer = host.after(delayMs, () => this.endBackoff());
     this.wait = { backoff, timer, since: backoff.isThrottled ? host.now() : 0 };
     host.onBackoff(this, backoff);
-    onRetry?.({ error, attempt: this.attempts, delayMs, itemCount: this.batch.count });
+    const stall = stallIn(backoff);
+    if (stall) host.warn(`a batch of ${count} items (${bytes} bytes) ${stall}`, error);
+    onRetry?.({ error, attempt: this.attempts, delayMs, itemCount: count });
   }
 
   private endBackoff(wokenAfterMs?: number): void {

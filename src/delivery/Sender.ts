@@ -9,12 +9,14 @@ import { drop, measure, passes, refuse, type Measure } from '../batching/screen'
 import { Pool, type Claimant, type Member } from '../budget/Pool';
 import { PROCESSED, type Ack, type Leaving, type Settlement } from '../core/Ack';
 import { Drain } from '../core/Drain';
+import { Watchdog } from '../core/Watchdog';
 import { heapBytes } from '../size/heapBytes';
-import type { Backoff } from './backoff';
+import { LONGEST_NAMED_WAIT_MS, type Backoff } from './backoff';
 import { BOOKKEEPING_BYTES } from './bookkeeping';
 import type { Lane } from './Lane';
 import { Lanes } from './Lanes';
 import type { LimiterUser } from './Limiter';
+import { linkAfter, type Link, type Stage } from './Link';
 import { batchOf, Ticket } from './Overflow';
 import { Request, type RequestHost } from './Request';
 import type { SenderSettings } from './settings';
@@ -27,6 +29,10 @@ export interface Client<T> {
   readonly isBusy?: boolean;
   /** The same, once it has closed, before the subscriber is told. */
   readonly isClosing?: boolean;
+  /** Whether it stores the items, which are done from then on. */
+  readonly isDurable?: boolean;
+  /** Whether an earlier stage may go on, if that is not for the sender to say. */
+  hasRoom?(readsAhead: boolean): boolean;
   /** Does one thing, when the sender has none to do, closed or not; false if it has none either. */
   step?(): boolean;
   /** Nothing at all is left to do, and the stream is open. */
@@ -54,6 +60,9 @@ const aPriority: Rule = {
   test: (value) => isNumber(value) && !Number.isNaN(value),
 };
 
+/** Each running `onDrop` holds its items, outside the budget. */
+const MOST_DROP_REPORTS = 16;
+
 const SAMPLE_EVERY_ITEMS = 1024;
 /** `{}` has room for four properties, which `heapBytes` cannot see. */
 const LEAST_OBJECT_BYTES = 56;
@@ -66,12 +75,15 @@ const MOST_EXCESS_BYTES = 256;
  */
 export class Sender<T>
   extends Drain<T, SenderSettings<T>>
-  implements RequestHost<T>, Member, Claimant
+  implements RequestHost<T>, Member, Claimant, Stage
 {
   readonly pool: Pool;
   readonly lanes: Lanes<T>;
   readonly sizePlace: Place<Member> = new Place(this);
   readonly spentErrors = new SpentErrors();
+  override readonly watchdog = new Watchdog(this, (what) => this.warn(what));
+  link: Link | undefined = undefined;
+  readonly later: Link | undefined;
   /** The items that have arrived and not yet settled. */
   heldItems = 0;
   /** The attempts that are running. */
@@ -106,7 +118,10 @@ export class Sender<T>
     const { gates, retry } = settings;
     this.pool = settings.pool ?? new Pool(settings.privateBytes, settings.key !== undefined);
     this.lanes = new Lanes(this, settings, this.pool);
-    this.#limiters = gates[0]?.join(gates, () => this.drain(), retry.maxThrottledMs);
+    const maxHoldMs = Math.min(retry.maxThrottledMs, LONGEST_NAMED_WAIT_MS);
+    this.#limiters = gates[0]?.join(gates, () => this.drain(), maxHoldMs);
+    this.later = linkAfter(subscriber);
+    if (settings.isPulled) this.later?.followPull();
     this.#order = settings.ordered ? new Queue() : undefined;
     this.#itemBytes = settings.itemBookkeepingBytes;
   }
@@ -116,8 +131,8 @@ export class Sender<T>
     return this.settings.concurrency + 1;
   }
 
-  get maxBytes(): number {
-    return this.settings.maxBatchBytes;
+  get isDurable(): boolean {
+    return !!this.client.isDurable;
   }
 
   get member(): this {
@@ -129,7 +144,7 @@ export class Sender<T>
   }
 
   get hasSlot(): boolean {
-    return this.writes < this.settings.concurrency && !this.isPaused;
+    return this.writes < this.settings.concurrency && !this.isPaused && !this.later?.isShort;
   }
 
   /** Whether a batch that became due now would be the next to start, with only a limiter to wait for. */
@@ -227,6 +242,7 @@ export class Sender<T>
    */
   hasRoom(readsAhead: boolean): boolean {
     const { sole } = this.lanes;
+    if ((this.dropReports?.size ?? 0) >= MOST_DROP_REPORTS) return false;
     if (readsAhead && sole !== undefined) {
       const batches = sole.requests + sole.closedBatches;
       // The limit is at least 1, so need not always be read.
@@ -286,14 +302,8 @@ export class Sender<T>
   }
 
   override settle(leaving: Leaving<T>, settlement: Settlement): void {
-    const { overflow } = this.lanes;
     this.hold(-leaving.items.length);
-    if (overflow) {
-      for (const ticket of (leaving.acks ?? []) as Ticket[]) {
-        overflow.delete(ticket);
-        ticket.merged?.forEach((bytes) => (this.pool.bookkeeping.used -= bytes));
-      }
-    }
+    if (this.settings.hasTickets) this.lanes.forget((leaving.acks ?? []) as Ticket[]);
     if (settlement.outcome === 'processed' || !this.client.keeps?.(leaving, settlement)) {
       return super.settle(leaving, settlement);
     }
@@ -301,19 +311,30 @@ export class Sender<T>
     this.acknowledge(leaving, settlement);
   }
 
-  emit(value: unknown): void {
-    this.subscriber?.next(value);
+  /** Warns of what keeps items from being delivered. */
+  warn(what: string, error?: unknown): void {
+    this.warnOfStall({ what, heldItems: this.heldItems, heldBytes: this.lanes.heldBytes }, error);
+  }
+
+  emit(value: unknown, isFirst: boolean): void {
+    const { later, subscriber } = this;
+    if (later?.slows) later.pass(subscriber as Subscriber<unknown>, value, isFirst);
+    else subscriber?.next(value);
   }
 
   onSettled({ key }: Request<T>, leaving: Leaving<T>, settlement: Settlement): void {
     this.lanes.release(this.lanes.of(key), leaving.heldBytes);
-    this.settle(leaving, settlement);
+    if (!settlement.rejected || !this.#losesNothing) return this.settle(leaving, settlement);
+    this.spentErrors.add(settlement.error);
+    this.end({ error: settlement.error });
+    this.settle(leaving, { ...settlement, isFatal: true });
   }
 
   onWriteEnded(request: Request<T>, failure: WriteFailure | undefined): void {
     this.#limiters?.onWriteEnded(request, failure, this.isClosed);
     this.#countWrite(request, this.lanes.of(request.key), -1);
     this.pool.writes?.delete(request);
+    this.watchdog.unwatch(request);
     // The write's teardown runs before the loop does, and what it pushes must wait its turn.
     this.hasNews = true;
   }
@@ -367,6 +388,7 @@ export class Sender<T>
 
   protected step(): boolean {
     const limiters = this.#limiters;
+    if (this.later?.isShort) this.later.wait(this);
     if (this.pool.arbitrate() || limiters?.release()) return true;
     if ((!this.isClosed && this.#startWrite()) || limiters?.passOn()) return true;
     if (this.isOpen || this.isClosed || !this.#isDone) return this.client.step?.() ?? false;
@@ -375,8 +397,21 @@ export class Sender<T>
   }
 
   protected override onIdle(): void {
-    if (this.isOpen) this.client.onIdle?.();
-    else if (!this.client.isClosing) super.onIdle();
+    const { link } = this;
+    if (this.isOpen) {
+      this.client.onIdle?.();
+      if (link?.slows) link.isShort = !this.#hasRoomFor(link);
+    } else if (this.isClosed && this.dropReports?.size && !this.lifetime.closed) {
+      this.#graceTimer ??= this.after(this.settings.graceMs, () => this.#giveUpOnDrop());
+    } else if (this.isClosed) {
+      this.#graceTimer?.unsubscribe();
+      if (!this.client.isClosing) super.onIdle();
+    }
+  }
+
+  protected override onRest(): void {
+    this.watchdog.review(!this.lifetime.closed);
+    this.link?.wake();
   }
 
   /** Delivering what is held could take for ever, and the callback is needed to account for it. */
@@ -401,6 +436,7 @@ export class Sender<T>
     const requests = this.#requests ?? new Set();
     this.call(() => this.pool.leave(this));
     this.#graceTimer?.unsubscribe();
+    this.#graceTimer = undefined;
     for (const request of requests) {
       if (request.isEarly) request.takeTurn({ outcome: 'unconfirmed', error, isFatal: true });
       if (requests.has(request)) request.abort(error);
@@ -419,6 +455,29 @@ export class Sender<T>
 
   get #isDone(): boolean {
     return this.lanes.isEmpty && !this.client.isBusy;
+  }
+
+  /** A source that can wait loses no item, unless the user has said where it goes. */
+  get #losesNothing(): boolean {
+    const { isPulled, whenFailed, onDrop } = this.settings;
+    const canWait = isPulled || !!this.link?.isBehindPull;
+    return canWait && whenFailed === 'error' && !onDrop && !this.isDurable;
+  }
+
+  #hasRoomFor({ isBehindPull }: Link): boolean {
+    const { client, lanes } = this;
+    if (client.hasRoom) return client.hasRoom(isBehindPull);
+    if (!this.pool.underPressure || lanes.isEmpty) return this.hasRoom(isBehindPull);
+    lanes.markAllDue('pressure');
+    return false;
+  }
+
+  #giveUpOnDrop(): void {
+    const { name, graceMs } = this.settings;
+    const what = `onDrop was still running ${graceMs} ms after the stream ended`;
+    this.failure ??= { error: new BatchingError('grace', `${name}: ${what}`) };
+    this.warn(what);
+    this.dropReports?.forEach((giveUp) => giveUp());
   }
 
   #giveUp(): void {
@@ -443,22 +502,15 @@ export class Sender<T>
         (this.#deferredTurns ??= new Queue()).push(turns.shift() as Lane<T>);
         continue;
       }
-      const batch = retry?.batch ?? this.#nextBatchOf(lane);
+      const batch = retry?.batch ?? lanes.nextBatchOf(lane);
       if (batch !== undefined && this.#limiters?.acquire(batch) === false) return false;
       turns.shift();
       lane.isInLine = false;
-      // One that cannot write now is lined up again at its next change.
-      if (batch === undefined) continue;
-      this.#write(lane, lane.retries?.shift() ?? this.#newRequest(lane));
+      if (batch === undefined) lanes.lineUp(lane);
+      else this.#write(lane, lane.retries?.shift() ?? this.#newRequest(lane));
       return true;
     }
     return false;
-  }
-
-  #nextBatchOf(lane: Lane<T>): Batch<T> | undefined {
-    const { lanes } = this;
-    const batch = lanes.mayStart(lane) ? lane.peek(lanes.limitBytes) : undefined;
-    return batch && lanes.overflow?.heldUpIn(batch).length ? undefined : batch;
   }
 
   /** A lane in back-off takes ten times the heap of one that is queued, and was admitted as that. */
@@ -481,7 +533,9 @@ export class Sender<T>
     request.begin();
     this.onLaneChanged(lane);
     request.write();
-    if (request.isWriting) this.hasWrittenAsync = true;
+    if (!request.isWriting) return;
+    this.hasWrittenAsync = true;
+    if (this.settings.timeoutMs === undefined) this.watchdog.watch(request, 'a write');
   }
 
   #putLast(request: Request<T>): void {

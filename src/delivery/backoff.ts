@@ -11,6 +11,9 @@ export interface RetryHistory {
   readonly throttledMs: number;
 }
 
+/** A receiver may name a day by mistake, and a batch is tried again after this. */
+export const LONGEST_NAMED_WAIT_MS = 300_000;
+
 export const NO_RETRIES: RetryHistory = { waits: 0, retries: 0, throttledMs: 0 };
 
 /** A wait before a retry. */
@@ -54,13 +57,22 @@ export function planBackoff(
 ): Backoff | undefined {
   const namedMs = error instanceof RetryableError ? error.afterMs : undefined;
   const isThrottled = isThrottle(error);
-  const leastMs = isThrottled ? policy.delayMs : 0;
-  const askedMs = namedMs ?? exponentialMs(policy, before.waits, random);
-  const delayMs = Math.min(Math.max(askedMs, leastMs), MAX_DELAY_MS);
+  const isNamed = namedMs !== undefined;
+  const askedMs = isNamed
+    ? Math.min(namedMs, LONGEST_NAMED_WAIT_MS)
+    : exponentialMs(policy, before.waits, random);
+  const delayMs = Math.min(Math.max(askedMs, isThrottled ? policy.delayMs : 0), MAX_DELAY_MS);
+  const leftMs = policy.maxThrottledMs - before.throttledMs;
   const isAllowed = isThrottled
-    ? policy.count > 0 && before.throttledMs + delayMs <= policy.maxThrottledMs
+    ? policy.count > 0 && (policy.isPatient ? leftMs > 0 : leftMs >= delayMs)
     : before.retries < policy.count;
-  return isAllowed ? { delayMs, isNamed: namedMs !== undefined, isThrottled, before } : undefined;
+  return isAllowed ? { delayMs, isNamed, isThrottled, before } : undefined;
+}
+
+/** What a back-off shows of a receiver that is worth a warning, if anything. */
+export function stallIn({ before, isNamed, delayMs }: Backoff): string | undefined {
+  if (isNamed && delayMs > 10_000) return `was told to wait ${delayMs} ms`;
+  return before.waits >= 4 ? `has failed ${before.waits + 1} times in a row` : undefined;
 }
 
 function exponentialMs(policy: RetryPolicy, waits: number, random: number): number {

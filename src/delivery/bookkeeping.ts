@@ -5,8 +5,8 @@ export const BOOKKEEPING_BYTES = {
   ticket: 260,
   /** To tell a checkpoint or a store. */
   ack: 80,
-  /** A queue's caller, with its subscription. */
-  caller: 400,
+  /** A queue's caller, with its subscription and its async context. */
+  caller: 500,
   /** An item that was pushed from a callback, until that returns. */
   deferred: 100,
   batch: 250,

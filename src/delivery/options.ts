@@ -80,6 +80,15 @@ export interface PriorityOptions<T> {
   readonly priorityOf?: ((item: T) => number) | undefined;
 }
 
+/** The order of results, where several writes run at once. */
+export interface OrderOptions {
+  /**
+   * Emits results in the order of their batches. A batch that finishes early keeps its slot, and is
+   * not done, until its turn. It cannot be given with `key`. Default: as they come.
+   */
+  readonly ordered?: boolean | undefined;
+}
+
 export const collapseRules = (): Rules<CollapseOptions<never>> => ({
   collapseBy: aFunction,
   combine: aFunction,

@@ -25,7 +25,10 @@ export interface RetryInfo {
 
 /** When, and how soon, a failed write is tried again. */
 export interface RetryOptions {
-  /** How many retries may follow the first attempt. Default: 3. */
+  /**
+   * How many retries may follow the first attempt, with those of an operator inside the write.
+   * Default: 20, about six minutes; 8, about 25 s, with `whenFailed: 'drop'` and in `BatchQueue`.
+   */
   readonly count?: number | undefined;
   /** The wait before the first retry. It doubles for each one after. Default: 100. */
   readonly delayMs?: number | undefined;
@@ -35,11 +38,19 @@ export interface RetryOptions {
   readonly jitter?: number | undefined;
   /** Whether an error is worth a retry. Default: if it is a `RetryableError` or a timeout. */
   readonly shouldRetry?: ((error: unknown) => boolean) | undefined;
-  /** The most that a batch waits on `throttled` errors with no item accepted. Default: 300,000. */
+  /**
+   * Whether an error blames the batch's size or one of its items, so that it is halved as for a
+   * `RetryableError` with `split`. It is asked before `shouldRetry`.
+   */
+  readonly shouldSplit?: ((error: unknown) => boolean) | undefined;
+  /**
+   * How long a batch waits on `throttled` errors, with no item accepted, before the next one fails
+   * it. Default: 300,000; 30,000 in `BatchQueue`, which begins no wait that would pass it.
+   */
   readonly maxThrottledMs?: number | undefined;
   /**
    * How many items splitting may reject with none accepted in between. The next is a failed write,
-   * since a receiver that refuses everything is broken. Default: 100.
+   * since a receiver that refuses everything is broken. Default: 100; none in `BatchQueue`.
    */
   readonly maxRejectedInARow?: number | undefined;
   /**
@@ -52,31 +63,52 @@ export interface RetryOptions {
 }
 
 const defaults = {
-  count: 3,
+  count: 20,
   delayMs: 100,
   maxDelayMs: 30_000,
   jitter: 0.2,
   shouldRetry: isTransient,
   maxThrottledMs: 300_000,
   maxRejectedInARow: 100,
+  /** Whether a throttled batch waits out `maxThrottledMs`, or fails as soon as it would pass it. */
+  isPatient: true,
 };
 
-export type RetryPolicy = Readonly<typeof defaults> & Pick<RetryOptions, 'wakeOn' | 'onRetry'>;
+/** Where giving up ends nothing, other items wait behind the batch. */
+const defaultsBy = {
+  error: defaults,
+  drop: { ...defaults, count: 8 },
+  callers: {
+    ...defaults,
+    count: 8,
+    maxThrottledMs: 30_000,
+    maxRejectedInARow: Infinity,
+    isPatient: false,
+  },
+};
 
-export function retryPolicy(caller: string, options: RetryOptions | undefined): RetryPolicy {
-  if (!options) return defaults;
+export type RetryPolicy = Readonly<typeof defaults> &
+  Pick<RetryOptions, 'shouldSplit' | 'wakeOn' | 'onRetry'>;
+
+export function retryPolicy(
+  caller: string,
+  options: RetryOptions | undefined,
+  failuresGoTo: keyof typeof defaultsBy,
+): RetryPolicy {
+  if (!options) return defaultsBy[failuresGoTo];
   const rules: Rules<RetryOptions> = {
     count: aLimitFrom(0),
     delayMs: aDelay,
     maxDelayMs: aDelay,
     jitter: { accepts: '0 to 1', test: (value) => isNumber(value) && value >= 0 && value <= 1 },
     shouldRetry: aFunction,
+    shouldSplit: aFunction,
     maxThrottledMs: aSize,
     maxRejectedInARow: aLimitFrom(0),
     wakeOn: anObservableInput,
     onRetry: aFunction,
   };
-  return { ...defaults, ...checkOptions(caller, options, rules, 'retry.') };
+  return { ...defaultsBy[failuresGoTo], ...checkOptions(caller, options, rules, 'retry.') };
 }
 
 function isTransient(error: unknown): boolean {

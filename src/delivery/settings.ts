@@ -4,16 +4,22 @@ import { DEFAULT_POOL_BYTES } from '../budget/options';
 import { BOOKKEEPING_BYTES } from './bookkeeping';
 import type { BatchContext, WriteContext } from './Context';
 import { boundOf, gatesOf } from './Limiter';
-import type { CollapseOptions, DeliveryOptions, PriorityOptions, WaitingOptions } from './options';
+import type {
+  CollapseOptions,
+  DeliveryOptions,
+  OrderOptions,
+  PriorityOptions,
+  WaitingOptions,
+} from './options';
 import { retryPolicy } from './retry';
 
 type AnyOptions<T> = BatchOptions<T> &
   DeliveryOptions<T> &
   WaitingOptions &
   CollapseOptions<T> &
-  PriorityOptions<T> & {
+  PriorityOptions<T> &
+  OrderOptions & {
     readonly whenOverloaded?: 'drop' | 'dropOldest' | 'error' | undefined;
-    readonly ordered?: boolean | undefined;
   };
 
 /** How items come: from an Observable, from a source that can wait, or one by one from callers. */
@@ -80,6 +86,7 @@ function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
   const { name, defaultQueuedItems, arrival } = traits;
   const { budget, key, collapseBy, combine, priorityOf, whenOverloaded = 'drop' } = options;
   const { maxQueuedItems = defaultQueuedItems, maxWaitingItems = defaultQueuedItems } = options;
+  const { whenFailed = 'error', ordered = false } = options;
   const concurrency = concurrencyOf(options);
   const gates = gatesOf(options.limiter);
   const windowBytes = boundOf(gates, 'batchBytes');
@@ -98,6 +105,9 @@ function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
   if (combine && !collapseBy) {
     throw new TypeError(`${name}: combine needs collapseBy, to tell which items to combine`);
   }
+  if (ordered && key) {
+    throw new TypeError(`${name}: ordered cannot be given with key, whose lanes pass each other`);
+  }
   const evicts =
     whenOverloaded === 'dropOldest' ? ('older' as const) : priorityOf && ('lower' as const);
   const hasTickets = !!evicts || !!collapseBy || hasCallers;
@@ -115,6 +125,7 @@ function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
     whenOverloaded,
     pool: budget?.pool,
     privateBytes: traits.privateBytes,
+    isPulled: arrival === 'pulled',
     /** Whether it holds at most a batch for each slot, so that its shares bound it. */
     isBounded: arrival === 'pulled' && !key,
     itemBookkeepingBytes:
@@ -127,10 +138,10 @@ function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
     priorityOf,
     evicts,
     hasTickets,
-    ordered: options.ordered ?? false,
+    ordered,
     timeoutMs: options.timeoutMs,
-    retry: retryPolicy(name, options.retry),
-    whenFailed: options.whenFailed ?? 'error',
+    retry: retryPolicy(name, options.retry, hasCallers ? 'callers' : whenFailed),
+    whenFailed,
     pauseWhen: options.pauseWhen,
     graceMs: options.graceMs ?? Infinity,
     givenScheduler: options.scheduler,

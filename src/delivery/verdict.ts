@@ -67,7 +67,7 @@ export function verdict(evidence: Evidence): Verdict {
   const stored = all.filter((index) => !named.has(index));
   const unstored = all.filter((index) => named.has(index));
   if (unstored.length === 0) return { stored, unstored };
-  if (request?.split) return { stored, unstored, sequel: afterSplit(evidence, request) };
+  if (request?.split) return { stored, unstored, sequel: afterSplit(evidence, request.cause) };
 
   const history = stored.length > 0 ? afterProgress(evidence.history, error) : evidence.history;
   const backoff = planBackoff(policy, history, error, evidence.random);
@@ -75,11 +75,13 @@ export function verdict(evidence: Evidence): Verdict {
   return { stored, unstored, sequel };
 }
 
-function afterSplit(evidence: Evidence, error: RetryableError): Sequel {
+/** What follows from a failure that blames the items. One that is rejected has `cause`, if given. */
+export function afterSplit(evidence: Evidence, cause?: unknown): Sequel {
+  const error = evidence.failure?.error;
   const failure: WriteFailure = { outcome: 'failed', error };
   if (evidence.itemCount > 1) return { step: 'split', failure };
   // A receiver that refuses everything is broken, not choosy.
   if (evidence.rejectedInARow >= evidence.policy.maxRejectedInARow)
     return { step: 'fail', failure };
-  return { step: 'reject', failure: { outcome: 'failed', error: error.cause ?? error } };
+  return { step: 'reject', failure: { outcome: 'failed', error: cause ?? error } };
 }

@@ -1,10 +1,12 @@
 import { Subscription } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { aFunction, aLimitFrom, check, checkOptions, type Rules } from '../base/options';
-import { resultsOf } from '../base/Run';
+import { isPlain, resultsOf } from '../base/Run';
 import type { Ack } from '../core/Ack';
+import { afterBackoff, NO_RETRIES, planBackoff, stallIn } from '../delivery/backoff';
 import type { Sender } from '../delivery/Sender';
 import { Progress } from './Progress';
+import { Relay, type Point } from './Relay';
 
 /** How `batchMapFrom` records its progress, so that a restart can resume and skip nothing. */
 export interface CheckpointOptions<T, Position = unknown> {
@@ -12,7 +14,8 @@ export interface CheckpointOptions<T, Position = unknown> {
   readonly positionOf: (item: T) => Position;
   /**
    * Records that the item at `position` is done, with all that were read before it. It may return
-   * a promise or an Observable. One runs at a time; if it fails, the stream ends with its error.
+   * a promise or an Observable. One runs at a time. If it fails it is retried as a write would be,
+   * and after that the stream ends with its error.
    */
   readonly save: (position: Position) => unknown;
   /** Reading pauses while this many items are read and not yet passed. Default: 100,000. */
@@ -34,14 +37,21 @@ export function checkpointSettings<T, P>(name: string, options: CheckpointOption
   return { positionOf, save, maxAheadItems };
 }
 
-/** Saves the position up to which every item is done. */
+/** Saves the position up to which every item is done, here and in the linked stages after. */
 export class Checkpoint<T> {
   /** Whether the source has run out. */
   isExhausted = false;
   readonly #progress = new Progress();
-  /** How many items the last `save` covered. */
+  readonly #relays: Relay[] = [];
+  /** How many items this stage was done with at the last look. */
+  #doneHere = 0;
+  /** The latest point that all stages are done with. */
+  #done: Point = { count: 0, position: undefined };
+  /** How many items the last `save` that succeeded, or the one that runs, covers. */
   #passed = 0;
+  /** A `save` that runs, or its back-off. */
   #saving: Subscription | undefined;
+  #history = NO_RETRIES;
   #isAdvanceDue = false;
 
   constructor(
@@ -49,7 +59,13 @@ export class Checkpoint<T> {
     private readonly settings: CheckpointSettings<T>,
   ) {
     sender.ackSource = this.#progress;
-    this.#progress.watchers.add(() => this.advanceSoon());
+    this.#progress.watchers.add(() => this.#advance());
+    for (let stage = sender.later?.stage; stage; stage = stage.later?.stage) {
+      const relay = new Relay(stage);
+      this.#relays.push(relay);
+      relay.progress.watchers.add(this.#wake);
+      if (stage.isDurable) break;
+    }
   }
 
   get isFull(): boolean {
@@ -57,7 +73,8 @@ export class Checkpoint<T> {
   }
 
   get isBusy(): boolean {
-    return !!this.#saving || this.#isAdvanceDue || this.#progress.pending > 0;
+    const isBusyHere = !!this.#saving || this.#isAdvanceDue || this.#progress.pending > 0;
+    return isBusyHere || this.#relays.some(({ isBusy }) => isBusy);
   }
 
   /** The ack for an item that was just read. This runs user code, which may throw. */
@@ -86,37 +103,79 @@ export class Checkpoint<T> {
   }
 
   onClose(): void {
+    for (const { progress } of this.#relays) progress.watchers.delete(this.#wake);
+    this.sender.watchdog.unwatch(this);
     this.sender.call(() => this.#saving?.unsubscribe());
   }
 
-  /** Saves what is done, unless the stream gives up. This runs user code. */
+  readonly #wake = (): void => {
+    this.advanceSoon();
+    this.sender.drain();
+  };
+
+  /** Saves what is done. This runs user code. */
   #advance(): void {
+    if (this.sender.isClosed) return;
     const progress = this.#progress;
-    const isComplete = this.isExhausted && progress.pending === 0;
-    progress.passIsolated(
-      () => isComplete || progress.received - progress.done >= this.settings.maxAheadItems,
-    );
-    if (progress.done > this.#passed && !this.#saving && !this.sender.isClosed) {
-      this.#passed = progress.done;
-      this.#save(progress.position);
+    const { maxAheadItems } = this.settings;
+    const isLast = !this.sender.isOpen && progress.pending === 0;
+    const isComplete = isLast && this.isExhausted;
+    progress.passIsolated(() => isComplete || progress.received - progress.done >= maxAheadItems);
+    const { done: count, position } = progress;
+    let point = count > this.#doneHere ? { count, position } : undefined;
+    this.#doneHere = count;
+
+    const isBlocked = () => progress.received - this.#done.count >= maxAheadItems;
+    for (const relay of this.#relays) {
+      relay.progress.passIsolated(() => (isComplete || isBlocked()) && !relay.progress.pending);
+      point = relay.pass(point);
     }
+    this.#done = point ?? this.#done;
+    if (this.#done.count > this.#passed && !this.#saving) this.#save();
+    if (isLast || isBlocked()) for (const relay of this.#relays) relay.hurry();
   }
 
-  #save(position: unknown): void {
+  #save(): void {
     const { sender } = this;
     const { save } = this.settings;
+    const passedBefore = this.#passed;
     const saving = (this.#saving = new Subscription());
-    const end = (followUp: () => void) => {
-      this.#saving = undefined;
-      followUp();
+    const complete = () => {
+      this.#history = NO_RETRIES;
+      this.#endSave();
+    };
+    const error = (cause: unknown) => {
+      this.#passed = passedBefore;
+      sender.call(() => this.#retryOrFail(cause));
       sender.drain();
     };
-    const complete = () => end(() => this.advanceSoon());
-    const error = (cause: unknown) => end(() => sender.abort(cause));
+    this.#passed = this.#done.count;
+    sender.watchdog.watch(this, 'checkpoint.save');
     try {
-      saving.add(resultsOf([save(position)], sender.settings.name).subscribe({ complete, error }));
+      const result = save(this.#done.position);
+      if (isPlain(result)) complete();
+      else saving.add(resultsOf([result], sender.settings.name).subscribe({ complete, error }));
     } catch (cause) {
       error(cause);
     }
+  }
+
+  /** Positions are often kept beside the items, so an outage that writes outlive hits `save` too. */
+  #retryOrFail(error: unknown): void {
+    const { sender } = this;
+    const { retry } = sender.settings;
+    const backoff = planBackoff(retry, this.#history, error, Math.random());
+    sender.watchdog.unwatch(this);
+    if (sender.isClosed || !backoff || !retry.shouldRetry(error)) return sender.abort(error);
+    const stall = stallIn(backoff);
+    if (stall) sender.warn(`checkpoint.save ${stall}`, error);
+    this.#history = afterBackoff(backoff);
+    this.#saving = sender.after(backoff.delayMs, () => this.#endSave());
+  }
+
+  #endSave(): void {
+    this.#saving = undefined;
+    this.sender.watchdog.unwatch(this);
+    this.#wake();
   }
 }

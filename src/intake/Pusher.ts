@@ -14,6 +14,8 @@ import { WaitingRoom } from './WaitingRoom';
 interface Deferred<T> {
   readonly item: T;
   readonly ack: Ack | undefined;
+  /** Whether it is part of an earlier stage's result that must be admitted. */
+  readonly isOwed: boolean;
   /** Undefined while it is not yet measured. */
   size: Measure | undefined;
 }
@@ -43,8 +45,9 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     const { stream } = this;
     stream.submit();
     stream.hold(1);
-    if (!stream.tryEnter()) return this.#defer(item, ack);
-    this.#receive(item, undefined, ack, true);
+    const isOwed = stream.link?.isOwed === true;
+    if (!stream.tryEnter()) return this.#defer({ item, ack, isOwed, size: undefined });
+    this.#receive(item, undefined, ack, isOwed, true);
     stream.leave();
   }
 
@@ -83,14 +86,23 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     return settings.hasTickets ? new Ticket(ack) : ack;
   }
 
-  #receive(item: T, known: Measure | undefined, ack: Ack | undefined, mayWrite: boolean): void {
+  #receive(
+    item: T,
+    known: Measure | undefined,
+    ack: Ack | undefined,
+    isOwed: boolean,
+    mayWrite: boolean,
+  ): void {
     const { stream } = this;
     this.#isReceiving = true;
     const measured = known ?? measure(stream, item);
     const lane = stream.laneFor(item, measured, ack);
     if (lane !== undefined) {
       const size = measured as number;
-      if (lane.tail === undefined && stream.hasPlenty(size)) stream.admit(lane, item, size, ack);
+      // None overtakes another.
+      if (isOwed) this.#room?.admitFor(lane, true);
+      if (isOwed || (lane.tail === undefined && stream.hasPlenty(size)))
+        stream.admit(lane, item, size, ack);
       else this.#waitingRoom.receive(lane, { item, size, ack }, mayWrite);
     }
     this.#isReceiving = false;
@@ -100,12 +112,12 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
    * Puts an item aside until the callback that pushed it has returned. A burst that could not all be
    * held is not left to pile up: it is taken in on the spot, where the limits apply as to any other.
    */
-  #defer(item: T, ack: Ack | undefined): void {
+  #defer(deferred: Deferred<T>): void {
     const { stream } = this;
-    const deferred: Deferred<T> = { item, ack, size: undefined };
+    const { item, ack, isOwed } = deferred;
     const queue = (this.#deferred ??= new Queue());
     const isNested = this.#isDeferring;
-    const isFull = !isNested && this.#isFull(queue.size);
+    const isFull = !isNested && !isOwed && this.#isFull(queue.size);
     this.#isDeferring = true;
     if (isFull && this.#isReceiving) {
       drop(stream, item, this.#waitingRoom.overload(), ack);
@@ -139,7 +151,7 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     const deferred = this.#deferred?.shift() as Deferred<T>;
     this.#deferredBytes -= bytesOf(deferred);
     this.stream.pool.bookkeeping.used -= BOOKKEEPING_BYTES.deferred;
-    this.#receive(deferred.item, deferred.size, deferred.ack, mayWrite);
+    this.#receive(deferred.item, deferred.size, deferred.ack, deferred.isOwed, mayWrite);
   }
 }
 

@@ -37,10 +37,6 @@ export class WaitingRoom<T> {
     this.#deadlines = new Deadlines(sender, waitMs, (groups) => this.#expire(groups));
   }
 
-  get isEmpty(): boolean {
-    return this.#room.seats.used === 0;
-  }
-
   /** Admits a newcomer, seats it or drops it. In the middle of a callback it may start no write. */
   receive(firstLane: Lane<T>, entry: Entry<T>, mayWrite: boolean): void {
     const sender = this.#sender;

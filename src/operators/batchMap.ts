@@ -1,5 +1,5 @@
 import type { ObservableInput, OperatorFunction } from 'rxjs';
-import { check, checkOptions, oneOf, type Uninferred } from '../base/options';
+import { aBoolean, check, checkOptions, oneOf, type Uninferred } from '../base/options';
 import type { ResultOf } from '../base/Run';
 import { pushInto } from '../batching/Inlet';
 import { batchRules, type BatchOptions } from '../batching/options';
@@ -9,6 +9,7 @@ import {
   deliveryRules,
   priorityRules,
   type CollapseOptions,
+  type OrderOptions,
   type PriorityOptions,
   waitingRules,
   type DeliveryOptions,
@@ -27,10 +28,12 @@ export interface BatchMapOptions<T>
     DeliveryOptions<T>,
     WaitingOptions,
     CollapseOptions<T>,
-    PriorityOptions<T> {
+    PriorityOptions<T>,
+    OrderOptions {
   /**
    * When an item finds no room in time: `'drop'` it and carry on, or drop it and end with an
    * `'error'`. With `'dropOldest'` it takes the room of its lane's oldest unsent items instead.
+   * With `'error'`, a delivery operator whose results flow into this one waits for room instead.
    * There is no default, since a pushed source cannot be slowed and something must give.
    */
   readonly whenOverloaded: 'drop' | 'dropOldest' | 'error';
@@ -81,6 +84,7 @@ export function batchMap<T, O extends ObservableInput<unknown>>(
   const whenOverloaded = oneOf('drop', 'dropOldest', 'error');
   const rules = {
     whenOverloaded,
+    ordered: aBoolean,
     ...batchRules(),
     ...deliveryRules(),
     ...waitingRules(),

@@ -1,28 +1,9 @@
-import { Observable, type ObservableInput } from 'rxjs';
-import { anObject, check, checkOptions, type Uninferred } from '../base/options';
+import type { Observable, ObservableInput } from 'rxjs';
+import { check, type Uninferred } from '../base/options';
 import type { ResultOf } from '../base/Run';
-import { batchRules, type BatchOptions } from '../batching/options';
 import type { BatchContext } from '../delivery/Context';
-import {
-  collapseRules,
-  deliveryRules,
-  type CollapseOptions,
-  type DeliveryOptions,
-} from '../delivery/options';
-import { batchwise } from '../delivery/settings';
-import { checkpointSettings, type CheckpointOptions } from '../intake/Checkpoint';
-import { Puller } from '../intake/Puller';
+import { pulling, type BatchMapFromOptions } from '../intake/pulling';
 import { aPullSource, type PullSource } from '../intake/Reader';
-import { aStop } from '../intake/stopOn';
-
-/** The defaults are those of `batchMap`. */
-export interface BatchMapFromOptions<T, Position = unknown>
-  extends BatchOptions<T>, DeliveryOptions<T>, CollapseOptions<T> {
-  /** Saves the position up to which every item is done, so that a restart can resume there. */
-  readonly checkpoint?: CheckpointOptions<T, Position> | undefined;
-  /** An abort, or a first value, ends pulling as if the source had completed. */
-  readonly stopOn?: AbortSignal | ObservableInput<unknown> | undefined;
-}
 
 /**
  * Pulls items from a source, collects them into batches and calls `write` for each. It reads only
@@ -40,7 +21,8 @@ export interface BatchMapFromOptions<T, Position = unknown>
  * - **Completes** after the source or `stopOn`, when all that it holds is written and its
  *   checkpoint saved, or `graceMs` is over.
  * - **Errors** at once if a write fails for good or a callback throws; with the source, after
- *   writing what it holds.
+ *   writing what it holds. So it does for a rejected item, unless `onDrop` or `whenFailed: 'drop'`
+ *   says where that goes.
  * - **On unsubscribe** it aborts running writes, and drops all that it holds. On every ending it
  *   releases the source at once; what a pending read still yields is dropped as `cancelled`.
  *
@@ -64,18 +46,6 @@ export function batchMapFrom<T, O extends ObservableInput<unknown>, Position = u
   write: (items: Uninferred<T>[], context: BatchContext) => O,
   options?: BatchMapFromOptions<Uninferred<T>, Position>,
 ): Observable<ResultOf<O>> {
-  const name = 'batchMapFrom';
-  check(name, 'source', source, aPullSource);
-  const checked = checkOptions(name, options, {
-    stopOn: aStop,
-    checkpoint: anObject,
-    ...batchRules(),
-    ...deliveryRules(),
-    ...collapseRules(),
-  });
-  const settings = batchwise<T>(name, write, checked, 'pulled');
-  const checkpoint =
-    checked.checkpoint && checkpointSettings<T, Position>(name, checked.checkpoint);
-  const pull = { source, checkpoint, stopOn: checked.stopOn };
-  return new Observable((subscriber) => new Puller(subscriber, settings, pull).start());
+  check('batchMapFrom', 'source', source, aPullSource);
+  return pulling<T, Position>('batchMapFrom', write, options)(source) as Observable<ResultOf<O>>;
 }

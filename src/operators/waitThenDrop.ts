@@ -1,5 +1,5 @@
 import type { ObservableInput, OperatorFunction } from 'rxjs';
-import { aLimitFrom, checkOptions, type Uninferred } from '../base/options';
+import { aLimitFrom, checkOptions, oneOf, type Uninferred } from '../base/options';
 import type { ResultOf } from '../base/Run';
 import { pushInto } from '../batching/Inlet';
 import { operatorRules } from '../batching/options';
@@ -19,7 +19,10 @@ import { Pusher } from '../intake/Pusher';
 
 /** `maxQueuedItems` and `maxWaitingItems` default to 1,000, and there is no default budget. */
 export interface WaitThenDropOptions<T>
-  extends DeliveryOptions<T>, WaitingOptions, CollapseOptions<T>, PriorityOptions<T> {}
+  extends DeliveryOptions<T>, WaitingOptions, CollapseOptions<T>, PriorityOptions<T> {
+  /** As for `batchMap`. Default: `'drop'`. */
+  readonly whenOverloaded?: 'drop' | 'dropOldest' | 'error' | undefined;
+}
 
 /**
  * Calls `write` for each item, like `concatMap` with a bounded queue. An item that finds the queue
@@ -35,8 +38,8 @@ export interface WaitThenDropOptions<T>
  * - **Drops** the new item when its wait is over or the waiting room is full, or the unsent ones of
  *   lower priority that give way to it; and an item whose last attempt fails.
  * - **Completes** after the source, when all that it holds is written or `graceMs` is over.
- * - **Errors** at once if a write fails for good or a callback throws; with the source, after
- *   writing what it holds.
+ * - **Errors** at once if a write fails for good or a callback throws; with the source, or by
+ *   `whenOverloaded`, after writing what it holds.
  * - **On unsubscribe** it aborts running writes, and drops all that it holds.
  *
  * @example
@@ -61,6 +64,7 @@ export function waitThenDrop<T, O extends ObservableInput<unknown>>(
 ): OperatorFunction<T, ResultOf<O>> {
   const name = 'waitThenDrop';
   const rules = {
+    whenOverloaded: oneOf('drop', 'dropOldest', 'error'),
     ...deliveryRules(),
     concurrency: {
       ...aLimitFrom(1),

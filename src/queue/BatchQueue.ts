@@ -1,5 +1,7 @@
-import { Observable, type ObservableInput } from 'rxjs';
+import type { Observable, ObservableInput } from 'rxjs';
+import type { Awaitable } from '../base/Awaitable';
 import type { Uninferred } from '../base/options';
+import type { Finished } from '../base/Run';
 import type { BatchContext } from '../delivery/Context';
 import { Calls } from './Calls';
 import { queueSettings, type BatchQueueOptions } from './options';
@@ -35,46 +37,43 @@ import type { FlushResult } from './Rounds';
  *   resultOf: (found, id) => found.find((user) => user.id === id),
  * });
  * users.submit('7').subscribe((user) => console.log(user?.name));
+ * const nameOf = async (id: string) => (await users.submit(id))?.name;
  * ```
  *
  * @typeParam T An item.
  * @typeParam Response What the write gives.
  * @typeParam Result What a caller gets.
  */
-export class BatchQueue<T, Response = unknown, Result = Response> {
+export class BatchQueue<T, Response = unknown, Result = Finished<Response>> {
   /** How many items are held, now and at each change. It never completes. */
   readonly heldItems$: Observable<number>;
   readonly #calls: Calls<T, Result>;
 
-  /** @param write As for `batchMap`. If it is `async` and returns an Observable, that is subscribed. */
+  /** @param write As for `batchMap`. */
   constructor(
-    write: (
-      items: T[],
-      context: BatchContext,
-    ) =>
-      | PromiseLike<Observable<Response> | Response>
-      | Exclude<ObservableInput<Response>, PromiseLike<unknown>>,
-    options?: BatchQueueOptions<Uninferred<T>, Uninferred<Response>, Result>,
+    write: (items: T[], context: BatchContext) => ObservableInput<Response>,
+    options?: BatchQueueOptions<Uninferred<T>, Finished<Uninferred<Response>>, Result>,
   ) {
-    const { settings, resultOf } = queueSettings<T, Response, Result>(write, options);
+    const { settings, resultOf } = queueSettings<T, Finished<Response>, Result>(write, options);
     this.#calls = new Calls<T, Result>(settings, resultOf);
     this.heldItems$ = this.#calls.heldItems.values$;
   }
 
   /**
-   * Submits the item for each subscription, and not without one. When it is processed, this emits
+   * Submits the item when it is first awaited, and for each subscription. When it is processed, this emits
    * its result and completes; if the write gave no value, the result is `undefined`. When it is
    * dropped, this errors: with the write's or the rejection's error, or else a `BatchingError`.
    */
-  submit(item: T): Observable<Result> {
-    return new Observable((subscriber) => this.#calls.submit(item, subscriber));
+  submit(item: T): Awaitable<Result> {
+    return this.#calls.submit(item);
   }
 
   /**
    * Sends the open batches now, and ends back-offs as `retry.wakeOn` does. The result tells how the
-   * calls that are outstanding at this moment were answered, as soon as they all are.
+   * calls that are outstanding at this moment were answered, as soon as they all are. It covers
+   * every `submit` that was awaited before it.
    */
-  flush(): Observable<FlushResult> {
+  flush(): Awaitable<FlushResult> {
     return this.#calls.flush();
   }
 
@@ -82,7 +81,7 @@ export class BatchQueue<T, Response = unknown, Result = Response> {
    * As `flush`, within `graceMs`. From now on `submit` errors with the code `closed`, and at the end
    * the queue leaves its budget.
    */
-  close(): Observable<FlushResult> {
+  close(): Awaitable<FlushResult> {
     return this.#calls.close();
   }
 }

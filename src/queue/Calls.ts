@@ -1,5 +1,8 @@
-import { concat, Observable, type Subscriber, type Unsubscribable } from 'rxjs';
+import type { Observable, Subscriber, Unsubscribable } from 'rxjs';
+import { captureContext } from '../base/asyncContext';
+import { Awaitable } from '../base/Awaitable';
 import { BatchingError } from '../base/errors';
+import { Queue } from '../base/Queue';
 import { quote } from '../base/quote';
 import { reportUnhandled } from '../base/unhandled';
 import type { Ack, AckSource, Settlement } from '../core/Ack';
@@ -16,6 +19,7 @@ type ResultOf<T, Result> = (response: never, item: T, index: number) => Result;
 /** One subscription to `submit`. A caller that leaves before its answer withdraws its item. */
 class Call<T, Result> implements Ack, Unsubscribable {
   readonly ticket: Ticket = new Ticket(this);
+  readonly context = captureContext();
   isAnswered = false;
   /** How many calls it stands for: its own, and those of its round that were merged and have left. */
   weight = 1;
@@ -43,7 +47,11 @@ export class Calls<T, Result> implements AckSource {
   readonly heldItems = new LiveCount(() => this.#sender.heldItems);
   readonly #pusher: Pusher<T>;
   readonly #sender: Sender<T>;
-  readonly #rounds = new Rounds();
+  readonly #rounds: Rounds;
+  /** The rounds that a `submit` which was made before their flush can still join. */
+  readonly #lingering = new Queue<Round>();
+  /** How many results of `submit` have never been subscribed. */
+  #unsubscribed = 0;
   #isClosed = false;
 
   constructor(
@@ -52,35 +60,34 @@ export class Calls<T, Result> implements AckSource {
   ) {
     this.#pusher = new Pusher(undefined, settings);
     this.#sender = this.#pusher.stream;
+    this.#rounds = new Rounds(this.#sender.pool.bookkeeping);
     this.#sender.ackSource = this;
     this.#pusher.connect();
   }
 
-  submit(item: T, subscriber: Subscriber<Result>): void {
-    if (subscriber.closed) return;
-    if (this.#isClosed || !this.#sender.isOpen) return subscriber.error(this.#closedError());
-    const call = new Call(this, item, subscriber, this.#rounds.enter());
-    subscriber.add(call);
-    this.#pusher.push(item, call.ticket);
-    this.heldItems.announce();
-  }
-
-  flush(): Observable<FlushResult> {
-    const result$ = this.#rounds.flush();
-    this.#sender.endBackoffs();
-    this.#sender.flush();
-    this.#sender.signal(() => this.#rounds.announce());
-    return result$;
-  }
-
-  close(): Observable<FlushResult> {
-    this.#isClosed = true;
-    const result$ = this.flush();
-    this.#sender.complete();
-    const ended$ = new Observable<never>((subscriber) => {
-      this.#sender.lifetime.add(() => subscriber.complete());
+  submit(item: T): Awaitable<Result> {
+    const madeIn = this.#rounds.current;
+    let isNew = true;
+    this.#unsubscribed++;
+    return new Awaitable((subscriber) => {
+      if (isNew) this.#unsubscribed--;
+      isNew = false;
+      if (!subscriber.closed) this.#enter(item, subscriber, madeIn);
     });
-    return concat(ended$, result$);
+  }
+
+  flush(): Awaitable<FlushResult> {
+    const result$ = this.#flush(() => {});
+    return new Awaitable((subscriber) => result$.subscribe(subscriber));
+  }
+
+  close(): Awaitable<FlushResult> {
+    const sender = this.#sender;
+    this.#isClosed = true;
+    const result$ = this.#flush(() => sender.complete());
+    return new Awaitable((subscriber) => {
+      sender.lifetime.add(() => void result$.subscribe(subscriber));
+    });
   }
 
   onAcknowledged(): void {
@@ -111,12 +118,59 @@ export class Calls<T, Result> implements AckSource {
     this.#rounds.answer(call.round, isProcessed ? 'processed' : 'dropped', call.weight);
     if (subscriber.closed) return;
     try {
-      if (isProcessed) this.#giveResult(call, settlement, index);
-      else subscriber.error(settlement.error ?? this.#errorFor(settlement));
+      call.context.runInAsyncScope(this.#tell, this, call, settlement, index);
     } catch (error) {
       // A caller's teardown runs as it is answered, and what that throws must not reach the others.
       reportUnhandled(error);
     }
+  }
+
+  #enter(item: T, subscriber: Subscriber<Result>, madeIn: Round): void {
+    const { current } = this.#rounds;
+    const lateRound = madeIn === current ? undefined : this.#lingering.first;
+    if ((this.#isClosed && !lateRound) || !this.#sender.isOpen) {
+      return subscriber.error(this.#closedError());
+    }
+    const call = new Call(this, item, subscriber, lateRound ?? current);
+    call.round.outstanding++;
+    subscriber.add(call);
+    this.#pusher.push(item, call.ticket);
+    this.heldItems.announce();
+  }
+
+  /**
+   * `await` subscribes a microtask late, and `Promise.all` asks for that only once it has all its
+   * arguments. So while any `submit` is yet to be subscribed, a flush stays open for two microtasks.
+   */
+  #flush(afterwards: () => void): Observable<FlushResult> {
+    const sender = this.#sender;
+    const round = this.#rounds.flush();
+    const finish = () => {
+      sender.flush();
+      sender.signal(() => this.#rounds.announce());
+      afterwards();
+    };
+    sender.endBackoffs();
+    if (this.#unsubscribed === 0) {
+      finish();
+      return round.result;
+    }
+    round.outstanding++;
+    this.#lingering.push(round);
+    sender.flush();
+    void Promise.resolve()
+      .then()
+      .then(() => {
+        this.#lingering.shift();
+        round.outstanding--;
+        finish();
+      });
+    return round.result;
+  }
+
+  #tell(call: Call<T, Result>, settlement: Settlement, index: number): void {
+    if (settlement.outcome === 'processed') this.#giveResult(call, settlement, index);
+    else call.subscriber.error(settlement.error ?? this.#errorFor(settlement));
   }
 
   #giveResult(

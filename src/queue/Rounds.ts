@@ -1,5 +1,7 @@
-import { AsyncSubject, type Observable } from 'rxjs';
+import { AsyncSubject } from 'rxjs';
 import { Queue } from '../base/Queue';
+import type { Quota } from '../budget/Quota';
+import { BOOKKEEPING_BYTES } from '../delivery/bookkeeping';
 
 /** How the calls that were outstanding at a flush were answered. */
 export interface FlushResult {
@@ -21,15 +23,12 @@ export class Round {
  * answer constant, however many flushes wait.
  */
 export class Rounds {
+  current = new Round();
   private readonly flushed = new Queue<Round>();
-  private current = new Round();
+  private lastFlushed: Round | undefined = undefined;
   private lastResult: FlushResult = { processed: 0, dropped: 0 };
 
-  /** A call was made. Returns what to give to `answer`. */
-  enter(): Round {
-    this.current.outstanding++;
-    return this.current;
-  }
+  constructor(private readonly bookkeeping: Quota) {}
 
   answer(round: Round, how: keyof FlushResult, calls: number): void {
     round.outstanding -= calls;
@@ -38,17 +37,24 @@ export class Rounds {
     this.current.gain[how] -= calls;
   }
 
-  flush(): Observable<FlushResult> {
+  /** Ends the round. A flush that would count the same as one that waits shares its round. */
+  flush(): Round {
     const round = this.current;
-    this.flushed.push(round);
+    const { processed, dropped } = round.gain;
     this.current = new Round();
-    return round.result.asObservable();
+    if (this.flushed.size > 0 && !round.outstanding && !processed && !dropped) {
+      return this.lastFlushed as Round;
+    }
+    this.flushed.push(round);
+    this.bookkeeping.used += BOOKKEEPING_BYTES.flush;
+    return (this.lastFlushed = round);
   }
 
   /** Gives their results to the flushes that have nothing left to wait for. This runs user code. */
   announce(): void {
     while (this.flushed.first?.outstanding === 0) {
       const { gain, result } = this.flushed.shift() as Round;
+      this.bookkeeping.used -= BOOKKEEPING_BYTES.flush;
       const { processed, dropped } = this.lastResult;
       this.lastResult = { processed: processed + gain.processed, dropped: dropped + gain.dropped };
       result.next({ ...this.lastResult });

@@ -56,16 +56,21 @@ export function queueSettings<T, Response, Result>(
     { maxAgeMs: 0, ...checked, whenFailed: 'drop' },
     'called',
   );
-  const { shouldRetry } = settings.retry;
-  // One that throws has no stream to end here, and counts as a no.
-  const shouldRetrySafely = (error: unknown) => {
-    try {
-      return shouldRetry(error);
-    } catch (thrown) {
-      reportUnhandled(thrown);
-      return false;
-    }
+  const { retry } = settings;
+  settings.retry = {
+    ...retry,
+    shouldRetry: safely(retry.shouldRetry),
+    shouldSplit: retry.shouldSplit && safely(retry.shouldSplit),
   };
-  settings.retry = { ...settings.retry, shouldRetry: shouldRetrySafely };
   return { settings, resultOf };
 }
+
+/** One that throws has no stream to end here, and counts as a no. */
+const safely = (ask: (error: unknown) => boolean) => (error: unknown) => {
+  try {
+    return ask(error);
+  } catch (thrown) {
+    reportUnhandled(thrown);
+    return false;
+  }
+};

@@ -3,6 +3,7 @@ import {
   AdaptiveLimiter,
   batchMap,
   batchMapFrom,
+  batchWritable,
   BatchMetrics,
   budgetedBuffer,
   bufferByBytes,
@@ -108,6 +109,7 @@ const retry = {
   maxDelayMs: aDelay,
   jitter: numeric('0 to 1', [0, 1], [-0.1, 1.1]),
   shouldRetry: aFunction,
+  shouldSplit: aFunction,
   maxThrottledMs: numeric('a number, 0 or more', [0, Infinity], [-1]),
   maxRejectedInARow: aLimitFrom(0, Infinity),
   wakeOn: batch.flushOn,
@@ -128,17 +130,21 @@ const stopOn = [
 ];
 const checkpoint = ['an object', [{ positionOf: write, save: write }], [[write, 'a function']]];
 
+const whenOverloaded = oneOf('drop', 'dropOldest', 'error');
+const ordered = ['true or false', [true, false], [['yes', "'yes'"]]];
+
 const deliveries = [
   [
     'waitThenDrop',
     (options) => waitThenDrop(write, { collapseBy: write, ...options }),
-    { ...delivery, concurrency: anyConcurrency, ...waiting, ...common, ...keep },
+    { whenOverloaded, ...delivery, concurrency: anyConcurrency, ...waiting, ...common, ...keep },
   ],
   [
     'batchMap',
     (options) => batchMap(write, { whenOverloaded: 'drop', collapseBy: write, ...options }),
     {
-      whenOverloaded: oneOf('drop', 'dropOldest', 'error'),
+      whenOverloaded,
+      ordered,
       ...limited,
       ...delivery,
       ...waiting,
@@ -148,7 +154,12 @@ const deliveries = [
   [
     'batchMapFrom',
     (options) => batchMapFrom([], write, { collapseBy: write, ...options }),
-    { stopOn, checkpoint, ...limited, ...delivery, ...collapse },
+    { stopOn, checkpoint, ordered, ...limited, ...delivery, ...collapse },
+  ],
+  [
+    'batchWritable',
+    (options) => batchWritable(write, { collapseBy: write, ...options }).abort(),
+    { stopOn, checkpoint, ordered, ...limited, ...delivery, ...collapse },
   ],
 ];
 

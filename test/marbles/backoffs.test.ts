@@ -18,8 +18,8 @@ describe('a wait that the receiver names', () => {
     [NaN, 100, 'the usual back-off if it is NaN'],
     [null, 100, 'the usual back-off if it is null'],
     [-3000, 0, 'no wait if it is negative'],
-    [1e12, 2 ** 31 - 1, 'the longest delay of a timer if it is longer'],
-    [Infinity, 2 ** 31 - 1, 'the longest delay of a timer if it is endless'],
+    [1e12, 300_000, 'five minutes if it is longer'],
+    [Infinity, 300_000, 'five minutes if it is endless'],
   ]) {
     test(`is ${rule}`, (t) => {
       t.flow(failing(t, [after(afterMs)]), { result: `a|@${waitMs}` });
@@ -57,8 +57,14 @@ describe('throttled', () => {
     t.flow(failing(t, [throttle()], { jitter: 1 }), { result: 'a|@100' });
   });
 
-  test('fails at once when the next wait would take its waits past maxThrottledMs', (t) => {
-    t.flow(failing(t, Array(9).fill(throttle()), { maxThrottledMs: 700 }), {
+  test('is waited for in a stream, though the wait is longer than maxThrottledMs', (t) => {
+    t.flow(failing(t, [throttle({ afterMs: 301_000 })], { maxThrottledMs: 1000 }), {
+      result: 'a|@300000',
+    });
+  });
+
+  test('fails only once it has waited maxThrottledMs', (t) => {
+    t.flow(failing(t, Array(9).fill(throttle()), { maxThrottledMs: 301 }), {
       result: '#@700',
       error: throttle(),
       writes: 'a@0 a@100 a@300 a@700',

@@ -1,5 +1,5 @@
-import { BatchingError } from '../../src';
-import { busy } from '../support/receiver';
+import { BatchingError, RetryableError } from '../../src';
+import { busy, steady } from '../support/receiver';
 import { saving } from '../support/saving';
 import { boom, test } from '../support/scenario';
 
@@ -46,19 +46,57 @@ describe('the save of a checkpoint', () => {
       },
     ));
 
-  test('is not retried, and ends the stream when it fails, whatever whenFailed says', (t) =>
+  test('is retried as a write is, with the latest position', (t) => {
+    let calls = 0;
+    const save = () => (++calls <= 2 ? t.fails(5, busy) : undefined);
+    return saving(
+      t,
+      'ab',
+      t.write(10),
+      { ...singles, ...steady(), save },
+      {
+        result: 'a@10 b@20 |@320',
+        saves: 'a@10 b@115 b@320',
+      },
+    );
+  });
+
+  test('is warned of at its fifth failure in a row, and ends the stream after the last', (t) =>
+    saving(
+      t,
+      'a',
+      t.write(10),
+      { ...steady({ count: 5 }), save: () => t.fails(0, busy) },
+      {
+        result: 'a@10 #@3110',
+        error: busy,
+        saves: 'a@10 a@110 a@310 a@710 a@1510 a@3110',
+        warnings: '0@1510',
+      },
+    ));
+
+  test('ends the stream when it fails for good, whatever whenFailed says', (t) =>
     saving(
       t,
       'ab',
       t.write(10),
-      { ...singles, whenFailed: 'drop', save: () => t.fails(5, busy) },
+      { ...singles, whenFailed: 'drop', save: () => t.fails(5) },
       {
         result: 'a@10 #@15',
-        error: busy,
         saves: 'a@10',
         drops: ['b unconfirmed@15'],
       },
     ));
+
+  test('is called for what an attempt stored, though the rest of it ends the stream', (t) => {
+    const error = new RetryableError('busy', { indexes: [1] });
+    return saving(t, 'ab', () => t.fails(10, error), steady({ count: 0 }), {
+      result: '#@10',
+      error,
+      saves: 'a@10',
+      drops: ['b failed@10'],
+    });
+  });
 
   test('ends the stream when it throws', (t) => {
     const save = () => {

@@ -130,7 +130,15 @@ describe('a RateLimiter', () => {
     const write = t.write(0, { a: t.fails(0, busy(9000)) });
     send(t, 'a', write, { limiter, whenFailed: 'drop', retry: { maxThrottledMs: 300 } });
     send(t, 'B@10', write, { limiter });
-    t.expect({ writes: 'a@0 B@300', drops: ['a failed@0'] });
+    t.expect({ writes: 'a@0 B@300 a@9000' });
+  });
+
+  test('holds them for no more than five minutes', (t) => {
+    const limiter = new RateLimiter();
+    const write = t.write(0, { a: t.fails(0, busy(900_000)) });
+    send(t, 'a', write, { limiter, retry: { maxThrottledMs: Infinity } });
+    send(t, 'B@10', write, { limiter });
+    t.expect({ writes: 'a@0 B@300000 a@300000' });
   });
 
   test('holds back a write that the failure itself sets off', (t) => {

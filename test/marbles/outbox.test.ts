@@ -172,7 +172,7 @@ describe('endings', () => {
       .pipe(outbox(t, t.write(0, { a: [...plain, busy] })))
       .subscribe((item) => written.push(`${item}@${t.now}`));
     t.m.scheduler.maxFrames = Infinity;
-    return () => expect(written).toEqual(['a@400060']);
+    return () => expect(written).toEqual(['a@300060']);
   });
 
   test('a retry.count that is given ends the retries', (t) => {

@@ -8,8 +8,8 @@ const timeout = (ms) =>
   new BatchingError('timeout', `waitThenDrop: a write took longer than ${ms} ms`);
 
 describe('retry', () => {
-  test('retries three times by default, doubling the wait from 100 ms', (t) => {
-    t.flow(waitThenDrop(t.write(t.fails(0, busy)), t.options(steady())), {
+  test('retries count times, doubling the wait from 100 ms', (t) => {
+    t.flow(waitThenDrop(t.write(t.fails(0, busy)), t.options(steady({ count: 3 }))), {
       source: 'a',
       subs: '^@0 !@700',
       result: '#@700',
@@ -20,6 +20,23 @@ describe('retry', () => {
     });
     return () => expect(t.dropErrors.a).toBe(busy);
   });
+
+  for (const [whenFailed, attempts, result] of [
+    ['error', 21, '#@381100'],
+    ['drop', 9, '|@25500'],
+  ]) {
+    test(`makes ${attempts} attempts by default where whenFailed is '${whenFailed}'`, (t) => {
+      const write = jest.fn(() => t.fails(0, busy));
+      t.flow(waitThenDrop(write, t.options({ ...steady(), whenFailed })), {
+        source: 'a|',
+        subs: '^!',
+        result,
+        error: busy,
+        drops: [`a failed${result.slice(1)}`],
+      });
+      return () => expect(write).toHaveBeenCalledTimes(attempts);
+    });
+  }
 
   test('waits no longer than 30 s by default', (t) => {
     const options = t.options({ ...steady({ delayMs: 20_000, count: 2 }), whenFailed: 'drop' });

@@ -19,7 +19,7 @@ describe('warnings', () => {
       subs: '^',
       result: '',
       drops: ['x overload@50', 'y overload@60', 'z overload@70'],
-      warnings: '1@50 2@1050',
+      warnings: '1@50 2@1050 0@60000',
       timers: '0-1050',
     });
   });

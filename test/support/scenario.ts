@@ -154,7 +154,7 @@ class Scenario {
 
   /**
    * Expects whole logs, over all of the test's flows: `writes` and `aborts` (`'ab@0 c@10'`),
-   * `reads`, `warnings` (`'2@50'`), `timers` (`'0-50'`) and `drops` (`['xy overload@50']`).
+   * `reads`, `warnings` (`'2@50'`), `timers` and `watchdog` (`'0-50'`) and `drops` (`['xy overload@50']`).
    * Unless it says otherwise, every test expects no drops.
    */
   expect(logs) {
@@ -180,6 +180,7 @@ class Scenario {
       reads: toTimeline(reads),
       warnings: warnings.join(' '),
       timers: this.#timers.spans(),
+      watchdog: this.#timers.watchdogs(),
       drops: [...drops].map(([when, items]) => `${items} ${when}`).sort(),
     }).toMatchObject({ ...this.#expected, drops: [...this.#expected.drops].sort() });
 

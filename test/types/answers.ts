@@ -6,6 +6,7 @@ import {
   BatchMetrics,
   BatchQueue,
   waitThenDrop,
+  type Awaitable,
   type BatchContext,
   type BatchMapFromOptions,
   type BatchMapOptions,
@@ -37,7 +38,7 @@ const whole = [
     '7',
   ),
 ] as const;
-expectTypeOf(whole.slice()).toEqualTypeOf<Observable<User[]>[]>();
+expectTypeOf(whole.slice()).toEqualTypeOf<Awaitable<User[]>[]>();
 expectTypeOf(new BatchQueue(store)).toEqualTypeOf<BatchQueue<User, void, void>>();
 
 // With it, the response and the item are known there, and it gives the result.
@@ -51,15 +52,15 @@ const picked = [
   }),
 ] as const;
 expectTypeOf(picked.map((queue) => queue.submit('7'))).toEqualTypeOf<
-  Observable<User | undefined>[]
+  Awaitable<User | undefined>[]
 >();
 expectTypeOf(new BatchQueue(store, { resultOf: (_, user) => user.id })).toEqualTypeOf<
   BatchQueue<User, void, string>
 >();
 
 const queue = new BatchQueue(get);
-expectTypeOf(queue.flush()).toEqualTypeOf<Observable<FlushResult>>();
-expectTypeOf(queue.close()).toEqualTypeOf<Observable<FlushResult>>();
+expectTypeOf(queue.flush()).toEqualTypeOf<Awaitable<FlushResult>>();
+expectTypeOf(queue.close()).toEqualTypeOf<Awaitable<FlushResult>>();
 expectTypeOf(queue.heldItems$).toEqualTypeOf<Observable<number>>();
 expectTypeOf(new BatchMetrics().heldItems$).toEqualTypeOf<Observable<number>>();
 

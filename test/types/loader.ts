@@ -21,7 +21,6 @@ const overHttp = new BatchLoader(
 );
 expectTypeOf(overHttp.load('a')).toEqualTypeOf<Observable<User | undefined>>();
 
-
 // @ts-expect-error A loader must be told each caller's result.
 new BatchLoader(getUsers, {});
 // @ts-expect-error The ids are strings.

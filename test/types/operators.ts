@@ -114,7 +114,6 @@ batchMapFrom(['a'], save);
 batchMap(save);
 // @ts-expect-error whenOverloaded is required.
 batchMap(save, { maxBytes: 10 });
-// @ts-expect-error waitThenDrop always drops.
 waitThenDrop(() => EMPTY, { whenOverloaded });
 // @ts-expect-error waitThenDrop makes no batches.
 waitThenDrop(() => EMPTY, { maxItems: 2 });

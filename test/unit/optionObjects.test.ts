@@ -27,10 +27,8 @@ describe('bad options throw at the call', () => {
     [/priorityOf must be a function/, () => queue({ priorityOf: 1 })],
     [/collapseBy must be a function/, () => pull({ collapseBy: 'id' })],
     [/unknown option 'priorityOf'/, () => pull({ priorityOf: Number })],
-    [
-      /unknown option 'whenOverloaded'/,
-      () => waitThenDrop(write, { whenOverloaded: 'dropOldest' }),
-    ],
+    [/whenOverloaded must be/, () => waitThenDrop(write, { whenOverloaded: 'wait' })],
+    [/ordered cannot be given with key/, () => pull({ ordered: true, key: String })],
     [/checkpoint.save must be a function/, () => pull({ checkpoint: { positionOf: String } })],
     [/checkpoint.positionOf must be/, () => pull({ checkpoint: { save: String } })],
     [

@@ -1,0 +1,110 @@
+import { NEVER } from 'rxjs';
+import { batchMapFrom, BatchQueue, RetryableError, waitThenDrop } from '../../src';
+import { busy, rejecting, steady } from '../support/receiver';
+import { saving } from '../support/saving';
+import { test } from '../support/scenario';
+
+/** Runs `items`, and gives the warnings, each with its frame. */
+function warningsOf(t, items, write, options, expected) {
+  const warnings = [];
+  const onWarning = (warning) => warnings.push({ ...warning, at: t.now });
+  t.flow(
+    batchMapFrom(items, write, t.options({ sizeOf: () => 5, onWarning, ...options })),
+    expected,
+  );
+  return warnings;
+}
+
+describe('a batch that keeps failing', () => {
+  test('is warned of at its fifth failure, and then once a window', (t) => {
+    const write = t.write(0, { ab: Array(7).fill(t.fails(0, busy)) });
+    const warnings = warningsOf(
+      t,
+      'abc',
+      write,
+      { maxItems: 2, ...steady() },
+      {
+        result: 'ac|@12700',
+      },
+    );
+    return () => {
+      expect(warnings.map(({ at }) => at)).toEqual([1500, 6500]);
+      expect(warnings[0]).toMatchObject({ dropped: 0, heldItems: 3, heldBytes: 15, error: busy });
+      expect(warnings[0].message).toMatch(/2 items \(10 bytes\) has failed 5 times.*busy/);
+    };
+  });
+
+  for (const [afterMs, warnings] of [
+    [10_000, ''],
+    [10_001, '0@0'],
+  ]) {
+    test(`is warned of at once if it is told to wait over 10 s (${afterMs} ms)`, (t) => {
+      const write = t.write(0, { a: t.fails(0, new RetryableError('later', { afterMs })) });
+      t.flow(batchMapFrom('a', write, t.options()), { result: `a|@${afterMs}`, warnings });
+    });
+  }
+});
+
+describe('work that hangs', () => {
+  test('is warned of once for each write, a minute after it began', (t) => {
+    const write = t.write(90_000, { a: 10 });
+    t.flow(waitThenDrop(write, t.options({ concurrency: 2 })), {
+      source: 'a@0 b@5 c@20000 |@20001',
+      subs: '^@0 !@20001',
+      result: 'a@10 b@90005 c|@110000',
+      warnings: '0@60005 0@80000',
+    });
+  });
+
+  test('costs a busy stream one timer, and an idle one none', (t) => {
+    t.flow(waitThenDrop(t.write(10), t.options()), {
+      source: 'abc@0 d@100 |@200',
+      subs: '^@0 !@200',
+      result: 'a@10 b@20 c@30 d@110 |@200',
+      watchdog: '0-30 100-110',
+    });
+  });
+
+  for (const timeoutMs of [Infinity, 100_000]) {
+    test(`is not warned of with a timeoutMs of ${timeoutMs}`, (t) => {
+      t.flow(batchMapFrom('a', t.write(90_000), t.options({ timeoutMs })), {
+        result: 'a|@90000',
+        warnings: '',
+        watchdog: '',
+      });
+    });
+  }
+
+  test("is warned of by default when a queue's write waits for that same queue", (t) => {
+    const warnings = [];
+    const warn = jest.spyOn(console, 'warn');
+    warn.mockImplementation((message) => warnings.push(`${message}@${t.now}`));
+    const queue = new BatchQueue(() => queue.submit('inner'));
+    queue.submit('outer').subscribe();
+    return () => {
+      warn.mockRestore();
+      expect(warnings).toEqual([expect.stringMatching(/a write has run.* 2 items .*@60000$/)]);
+    };
+  });
+
+  test('is warned of if it is a save', (t) =>
+    saving(
+      t,
+      'a',
+      t.write(10),
+      { save: () => NEVER },
+      {
+        result: 'a@10',
+        saves: 'a@10',
+        warnings: '0@60010',
+      },
+    ));
+
+  test('is warned of if it is an onDrop', (t) => {
+    const options = t.options({ onDrop: () => NEVER });
+    t.flow(batchMapFrom('a', rejecting('a', t.write(10)), options), {
+      result: 'a@10',
+      warnings: '1@10 0@60010',
+    });
+  });
+});
