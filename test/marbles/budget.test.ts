@@ -1,4 +1,4 @@
-import { from, map, merge, mergeAll, NEVER, of, range, Subject, take, timer } from 'rxjs';
+import { count, from, map, merge, mergeAll, NEVER, of, range, Subject, take, timer } from 'rxjs';
 import {
   batchMapFrom,
   BatchMetrics,
@@ -545,4 +545,20 @@ describe('a lane that is short of room', () => {
       expect(metrics.snapshot().flushLatencyMs.count).toBeLessThanOrEqual(44);
     };
   });
+});
+
+describe("a budget's maxStreamBytes", () => {
+  const MiB = 2 ** 20;
+  for (const [maxStreamBytes, maxBytes, writes] of [
+    [undefined, 64 * MiB, 4],
+    [undefined, Infinity, 32],
+    [16 * MiB, 64 * MiB, 16],
+  ]) {
+    test(`of ${maxStreamBytes} has 250 MiB sent in ${writes} writes with maxBytes ${maxBytes}`, (t) => {
+      const budget = new MemoryBudget({ bytes: 512 * MiB, maxStreamBytes });
+      const options = t.options({ budget, maxBytes, sizeOf: () => MiB, scheduler: t.m.scheduler });
+      const sent$ = batchMapFrom('a'.repeat(250), t.write(0), options);
+      t.flow(sent$.pipe(count()), { result: 'n|@0', values: { n: writes } });
+    });
+  }
 });

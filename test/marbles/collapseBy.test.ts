@@ -101,6 +101,28 @@ describe('collapseBy', () => {
     collapsing(t, options, expected, t.write(10, { a: 50 }));
   });
 
+  test('lets the rest of its batch, and later ones, go on without such an id', (t) => {
+    const options = { collapseBy, maxItems: 2, maxAgeMs: 0, concurrency: 4 };
+    t.flow(dropping(t, t.write(10, { ab: 100 }), options), {
+      source: 'ab@0 cABd@20 e@40 |@50',
+      subs: '^@0 !@50',
+      result: 'cd@30 e@50 a@100 A|@110',
+      writes: 'ab@0 c@20 d@20 e@40 AB@100',
+    });
+  });
+
+  test('merges into an item that is held back, and drops it when the stream closes', (t) => {
+    const options = { collapseBy, maxAgeMs: 0, concurrency: 2, combine: (a, b) => a + b };
+    t.flow(dropping(t, t.write(Infinity), options), {
+      source: 'a@0 A@10 a@20',
+      subs: '^@0 !@30',
+      unsub: '!@30',
+      result: '',
+      writes: 'a@0',
+      drops: ['a unconfirmed@30', 'Aa cancelled@30'],
+    });
+  });
+
   test('still holds an id back after the item that waited for it was evicted', (t) => {
     const options = {
       maxItems: 1,

@@ -1,6 +1,7 @@
 import { take } from 'rxjs';
 import {
   BatchingError,
+  batchMapFrom,
   budgetedBuffer,
   bufferByBytes,
   bufferTimeOrSize,
@@ -213,5 +214,17 @@ describe('an item that is still waiting at the end', () => {
       result: 'a@5 b|@10',
       writes: 'a@0 b@5',
     });
+  });
+});
+
+describe('a write that has emitted and not yet completed', () => {
+  const slowToEnd = (t) => batchMapFrom('a', () => t.cold('x@10 |@50'), t.options());
+
+  test('counts as done if the subscriber leaves on that value', (t) => {
+    t.flow(slowToEnd(t).pipe(take(1)), { result: 'x|@10' });
+  });
+
+  test('is unconfirmed if the subscriber leaves later', (t) => {
+    t.flow(slowToEnd(t), { unsub: '!@20', result: 'x@10', drops: ['a unconfirmed@20'] });
   });
 });

@@ -1,7 +1,7 @@
 import { Subject, takeUntil } from 'rxjs';
-import { BatchQueue, MemoryBudget } from '../../src';
+import { BatchQueue, MemoryBudget, RetryableError } from '../../src';
 import { caseless, playCalls, resultOf } from '../support/calls';
-import { busy, steady } from '../support/receiver';
+import { busy, receiver, refusing, steady } from '../support/receiver';
 import { sizes, test } from '../support/scenario';
 
 describe('a caller that unsubscribes', () => {
@@ -136,5 +136,38 @@ describe('heldItems$', () => {
         drops: ['x oversize@1'],
       },
     );
+  });
+});
+
+describe("a queue's defaults", () => {
+  test('give a batch up after 8 retries', (t) =>
+    playCalls(t, () => t.fails(0, busy), steady(), {
+      submits: 'a@0',
+      answers: 'a!busy@25500',
+      drops: ['a failed@25500'],
+    }));
+
+  test('begin no throttled wait that would pass 30 s', (t) => {
+    const error = new RetryableError('later', { throttled: true, afterMs: 12_000 });
+    return playCalls(
+      t,
+      () => t.fails(0, error),
+      {},
+      {
+        submits: 'a@0',
+        answers: 'a!later@24000',
+        drops: ['a failed@24000'],
+      },
+    );
+  });
+
+  test('refuse any number of bad items in a row, and write the good ones behind them', (t) => {
+    const drops = [];
+    const write = receiver(t, refusing('x'));
+    const onDrop = ({ rejected }) => void drops.push(rejected);
+    const queue = new BatchQueue(write, t.options({ onDrop }));
+    for (const item of 'x'.repeat(300)) queue.submit(item).subscribe({ error() {} });
+    t.flow(queue.submit('a'), { result: 'a|@6000' });
+    return () => expect(drops).toEqual(Array(300).fill(true));
   });
 });

@@ -1,6 +1,6 @@
 import { ignoreElements, mergeMap, from, timer } from 'rxjs';
 import { batchMapFrom, BatchQueue, MemoryBudget, RetryableError, waitThenDrop } from '../../src';
-import { receiver, steady, tooMuch } from '../support/receiver';
+import { busy, receiver, steady, tooMuch } from '../support/receiver';
 import { test } from '../support/scenario';
 
 const secondOnly = () => new RetryableError('busy', { indexes: [1] });
@@ -133,6 +133,50 @@ describe('pressure on a budget that nested operators share', () => {
     });
     t.flow(batchMapFrom('x', inner(t.write(10)), t.options({ budget })).pipe(ignoreElements()), {
       result: '|@40',
+    });
+  });
+});
+
+describe("the retries of an operator inside another's write", () => {
+  const nest = (t, write, inner, outer) =>
+    batchMapFrom(
+      'a',
+      (items) => batchMapFrom(items, write, { ...quiet, ...steady(inner) }),
+      t.options(steady(outer)),
+    );
+
+  test("count against the outer one's", (t) => {
+    t.flow(nest(t, t.write(t.fails(0, busy)), { count: 1 }, { count: 3 }), {
+      result: '#@300',
+      error: busy,
+      writes: 'a@0 a@100 a@200 a@300',
+      drops: ['a failed@300'],
+    });
+  });
+
+  test('do so with their throttled time too', (t) => {
+    const error = new RetryableError('later', { throttled: true, afterMs: 100_000 });
+    t.flow(
+      nest(t, () => t.fails(0, error), {}, {}),
+      {
+        result: '#@300000',
+        error,
+        drops: ['a failed@300000'],
+      },
+    );
+  });
+
+  test('are not charged to a stream that merely throws the same object', (t) => {
+    const write = t.write(0, { a: [t.fails(0, busy), t.fails(0, busy)], b: t.fails(0, busy) });
+    t.flow(batchMapFrom('a', write, t.options(steady({ count: 1 }))), {
+      result: '#@100',
+      error: busy,
+    });
+    t.flow(waitThenDrop(write, t.options(steady({ count: 1 }))), {
+      source: 'b|@500',
+      subs: '^@0 !@500',
+      result: 'b|@600',
+      drops: ['a failed@100'],
     });
   });
 });

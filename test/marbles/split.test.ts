@@ -139,3 +139,36 @@ describe('split', () => {
     });
   });
 });
+
+describe('retry.shouldSplit', () => {
+  const invalid = new Error('invalid');
+  const choosy = (t) => receiver(t, (items) => (items.includes('x') ? invalid : undefined));
+  const shouldSplit = (error) => error === invalid;
+
+  test('has a batch halved at once, and is asked before shouldRetry', (t) => {
+    const options = t.options({ retry: { shouldSplit, shouldRetry: () => true } });
+    t.flow(batchMapFrom('abxc', choosy(t), options), {
+      result: 'a@20 c|@50',
+      writes: 'abxc@0 ab@10 xc@20 x@30 c@40',
+      drops: ['x failed@40'],
+    });
+    return () => expect(t.dropErrors.x).toBe(invalid);
+  });
+
+  test('splits though no retry is left, and up to maxRejectedInARow', (t) => {
+    const options = t.options({ retry: { shouldSplit, count: 0, maxRejectedInARow: 1 } });
+    t.flow(
+      batchMapFrom('ab', () => t.fails(10, invalid), options),
+      {
+        result: '#@30',
+        error: invalid,
+        drops: ['a failed@20', 'b failed@30'],
+      },
+    );
+  });
+
+  test('leaves other errors to shouldRetry', (t) => {
+    const write = t.write(10, { ab: t.fails(10, busy) });
+    t.flow(batchMapFrom('ab', write, t.options(steady({ shouldSplit }))), { result: 'a|@120' });
+  });
+});

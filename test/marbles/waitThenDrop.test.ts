@@ -179,3 +179,15 @@ describe('waitThenDrop', () => {
       expect([written.length, written.every((n, at) => n === at)]).toEqual([100_001, true]);
   });
 });
+
+describe("waitThenDrop's whenOverloaded", () => {
+  test("drops the oldest unsent item with 'dropOldest'", (t) => {
+    const options = t.options({ whenOverloaded: 'dropOldest', maxQueuedItems: 1 });
+    t.flow(waitThenDrop(t.write(10), options), {
+      source: 'abc|',
+      subs: '^--!',
+      result: 'a@10 c|@20',
+      drops: ['b overload@2'],
+    });
+  });
+});
