@@ -6,30 +6,26 @@ const NO_SLOTS: never[] = [];
 
 /** First in, first out. It is a ring, because `Array#shift` takes linear time on a long backlog. */
 export class Queue<T> {
+  size = 0;
   private slots: (T | undefined)[] = NO_SLOTS;
   private head = 0;
-  private _size = 0;
   private deadSinceSweep = 0;
 
-  get size(): number {
-    return this._size;
-  }
-
   get first(): T | undefined {
-    return this._size > 0 ? this.slots[this.head] : undefined;
+    return this.size > 0 ? this.slots[this.head] : undefined;
   }
 
   push(value: T): void {
-    if (this._size === this.slots.length) this.grow();
-    this.slots[this.slotOf(this._size)] = value;
-    this._size++;
+    if (this.size === this.slots.length) this.grow();
+    this.slots[this.slotOf(this.size)] = value;
+    this.size++;
   }
 
   unshift(value: T): void {
-    if (this._size === this.slots.length) this.grow();
+    if (this.size === this.slots.length) this.grow();
     this.head = this.slotOf(-1);
     this.slots[this.head] = value;
-    this._size++;
+    this.size++;
   }
 
   /**
@@ -38,22 +34,22 @@ export class Queue<T> {
    */
   prune(isAlive: (value: T) => boolean): void {
     this.deadSinceSweep++;
-    while (this._size > 0 && !isAlive(this.first as T)) this.shift();
-    if (2 * this.deadSinceSweep <= this._size) return;
+    while (this.size > 0 && !isAlive(this.first as T)) this.shift();
+    if (2 * this.deadSinceSweep <= this.size) return;
     this.deadSinceSweep = 0;
-    for (let left = this._size; left > 0; left--) {
+    for (let left = this.size; left > 0; left--) {
       const value = this.shift() as T;
       if (isAlive(value)) this.push(value);
     }
   }
 
   shift(): T | undefined {
-    if (this._size === 0) return undefined;
+    if (this.size === 0) return undefined;
     const first = this.slots[this.head];
     this.slots[this.head] = undefined;
     this.head = this.slotOf(1);
-    this._size--;
-    if (this._size === 0 && this.slots.length > KEPT_SLOTS) this.slots = NO_SLOTS;
+    this.size--;
+    if (this.size === 0 && this.slots.length > KEPT_SLOTS) this.slots = NO_SLOTS;
     return first;
   }
 
@@ -63,8 +59,8 @@ export class Queue<T> {
   }
 
   private grow(): void {
-    const slots = new Array<T | undefined>(Math.max(1, 2 * this._size));
-    for (let at = 0; at < this._size; at++) slots[at] = this.slots[this.slotOf(at)];
+    const slots = new Array<T | undefined>(Math.max(1, 2 * this.size));
+    for (let at = 0; at < this.size; at++) slots[at] = this.slots[this.slotOf(at)];
     this.slots = slots;
     this.head = 0;
   }

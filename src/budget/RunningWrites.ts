@@ -1,15 +1,11 @@
 /** The writes that run on a budget, in the order in which they began. */
 export class RunningWrites {
-  private readonly numbers = new Map<object, number>();
-  private _begun = 0;
-
   /** How many have begun so far, which marks this moment. */
-  get begun(): number {
-    return this._begun;
-  }
+  begun = 0;
+  private readonly numbers = new Map<object, number>();
 
   add(write: object): void {
-    this.numbers.set(write, this._begun++);
+    this.numbers.set(write, this.begun++);
   }
 
   delete(write: object): void {

@@ -62,40 +62,14 @@ export interface RetryOptions {
   readonly onRetry?: ((retry: RetryInfo) => void) | undefined;
 }
 
-const defaults = {
-  count: 20,
-  delayMs: 100,
-  maxDelayMs: 30_000,
-  jitter: 0.2,
-  shouldRetry: isTransient,
-  maxThrottledMs: 300_000,
-  maxRejectedInARow: 100,
-  /** Whether a throttled batch waits out `maxThrottledMs`, or fails as soon as it would pass it. */
-  isPatient: true,
-};
+export type RetryPolicy = ReturnType<typeof retryPolicy>;
 
-/** Where giving up ends nothing, other items wait behind the batch. */
-const defaultsBy = {
-  error: defaults,
-  drop: { ...defaults, count: 8 },
-  callers: {
-    ...defaults,
-    count: 8,
-    maxThrottledMs: 30_000,
-    maxRejectedInARow: Infinity,
-    isPatient: false,
-  },
-};
-
-export type RetryPolicy = Readonly<typeof defaults> &
-  Pick<RetryOptions, 'shouldSplit' | 'wakeOn' | 'onRetry'>;
-
+/** Where giving up ends nothing, other items wait behind the batch, so it comes sooner. */
 export function retryPolicy(
   caller: string,
   options: RetryOptions | undefined,
-  failuresGoTo: keyof typeof defaultsBy,
-): RetryPolicy {
-  if (!options) return defaultsBy[failuresGoTo];
+  failuresGoTo: 'error' | 'drop' | 'callers',
+) {
   const rules: Rules<RetryOptions> = {
     count: aLimitFrom(0),
     delayMs: aDelay,
@@ -108,7 +82,20 @@ export function retryPolicy(
     wakeOn: anObservableInput,
     onRetry: aFunction,
   };
-  return { ...defaultsBy[failuresGoTo], ...checkOptions(caller, options, rules, 'retry.') };
+  const given = checkOptions(caller, options, rules, 'retry.');
+  const hasCallers = failuresGoTo === 'callers';
+  return {
+    ...given,
+    count: given.count ?? (failuresGoTo === 'error' ? 20 : 8),
+    delayMs: given.delayMs ?? 100,
+    maxDelayMs: given.maxDelayMs ?? 30_000,
+    jitter: given.jitter ?? 0.2,
+    shouldRetry: given.shouldRetry ?? isTransient,
+    maxThrottledMs: given.maxThrottledMs ?? (hasCallers ? 30_000 : 300_000),
+    maxRejectedInARow: given.maxRejectedInARow ?? (hasCallers ? Infinity : 100),
+    /** Whether a throttled batch waits out `maxThrottledMs`, or fails as soon as it would pass it. */
+    isPatient: !hasCallers,
+  };
 }
 
 function isTransient(error: unknown): boolean {

@@ -167,7 +167,7 @@ describe("a queue's defaults", () => {
     const onDrop = ({ rejected }) => void drops.push(rejected);
     const queue = new BatchQueue(write, t.options({ onDrop }));
     for (const item of 'x'.repeat(300)) queue.submit(item).subscribe({ error() {} });
-    t.flow(queue.submit('a'), { result: 'a|@6000' });
+    t.m.expect(queue.submit('a')).toBeObservable('6s (a|)');
     return () => expect(drops).toEqual(Array(300).fill(true));
   });
 });
