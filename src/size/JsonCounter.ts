@@ -122,7 +122,8 @@ export class JsonCounter {
       return ArrayBuffer.isView(object) ? writtenBytes(object) : this.countProperties(object);
     }
     if (isEnvironment(object)) return this.miss('{}'.length);
-    if (isOrdinary && !contentProperties(object, kind)) return this.countProperties(object);
+    const hidesNothing = isOrdinary && contentProperties(object, kind).length === 0;
+    if (hidesNothing) return this.countProperties(object);
     return this.miss(binaryBytes(object) ?? this.countProperties(object));
   }
 

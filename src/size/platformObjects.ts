@@ -6,7 +6,8 @@ import { asByteCount } from './binaryBytes';
 
 const ERROR_PROPERTIES = ['message', 'stack', 'cause', 'errors', 'error', 'suppressed'];
 
-const EVENT_PROPERTIES = [
+/** Those of events, and of a request, a response, an image, a transfer of files, a URL or a RegExp. */
+const CONTENT_PROPERTIES = [
   'data',
   'detail',
   'message',
@@ -19,23 +20,17 @@ const EVENT_PROPERTIES = [
   'formData',
   'dataTransfer',
   'clipboardData',
+  'files',
+  'url',
+  'headers',
+  'href',
+  'source',
 ];
 
-const PROPERTIES_BY_KIND: Partial<Record<string, readonly string[]>> = {
-  Error: ERROR_PROPERTIES,
-  DOMException: ERROR_PROPERTIES,
-  Request: ['url', 'headers'],
-  Response: ['url', 'headers'],
-  ImageData: ['data'],
-  DataTransfer: ['files'],
-  URL: ['href'],
-  RegExp: ['source'],
-};
-
-/** The names of the properties that hold an object's content, if it is a known container. */
-export function contentProperties(object: object, kind: string): readonly string[] | undefined {
-  if (object instanceof Error) return ERROR_PROPERTIES;
-  return isEvent(object) ? EVENT_PROPERTIES : PROPERTIES_BY_KIND[kind];
+/** The names of the properties that may hold an object's content. An ordinary object has none. */
+export function contentProperties(object: object, kind: string): readonly string[] {
+  if (object instanceof Error || kind === 'Error') return ERROR_PROPERTIES;
+  return kind !== 'Object' || isEvent(object) ? CONTENT_PROPERTIES : [];
 }
 
 /** By shape, since a library such as `ws` has event classes that do not extend `Event`. */
@@ -44,13 +39,11 @@ const isEvent = (object: object): boolean => inherits(object, 'target') && inher
 const inherits = (object: object, name: string): boolean =>
   name in object && !Object.hasOwn(object, name);
 
-/** Whether an object yields pairs of a key and a value. */
-export const isTable = (object: object, kind: string): object is Iterable<[unknown, unknown]> =>
-  /^(Map|Headers|FormData|URLSearchParams)$/.test(kind) || object instanceof Map;
-
-/** Whether an object yields members without keys. */
-export const isCollection = (object: object, kind: string): object is Iterable<unknown> =>
-  kind === 'Set' || kind === 'FileList' || object instanceof Set;
+/** By name, since the `forEach` of an iterator or a stream would use it up. */
+export const isCollection = (object: object, kind: string): object is Map<unknown, unknown> =>
+  /^(Map|Set|Headers|FormData|URLSearchParams)$/.test(kind) ||
+  object instanceof Map ||
+  object instanceof Set;
 
 /** A pixel and a sample of sound take as much. */
 const MEDIA_UNIT_BYTES = 4;

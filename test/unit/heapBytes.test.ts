@@ -98,7 +98,8 @@ describe('heapBytes', () => {
       get a() {
         throw new Error('unreadable');
       },
+      b: 'text',
     };
-    expect(heapBytes([proxy, unreadable, { a: 'text' }])).toBe(48 + 3 * 8 + 24 + 24 + 8 + 24);
+    expect(heapBytes([proxy, unreadable, { a: 'text' }])).toBe(48 + 3 * 8 + 2 * (24 + 8 + 24));
   });
 });

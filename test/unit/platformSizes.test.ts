@@ -71,8 +71,7 @@ const containers = {
   'a PopStateEvent': () => browserEvent('PopStateEvent', { state: { text } }),
   'a PromiseRejectionEvent': () => browserEvent('PromiseRejectionEvent', { reason: text }),
   'a DragEvent': () => {
-    const files = browserObject('FileList', {});
-    files[Symbol.iterator] = () => [new File([text], 'a.txt')].values();
+    const files = Object.assign(browserObject('FileList', {}), [new File([text], 'a.txt')]);
     return browserEvent('DragEvent', { dataTransfer: browserObject('DataTransfer', { files }) });
   },
   Headers: () => new Headers({ cookie: text }),
