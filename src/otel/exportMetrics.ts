@@ -6,6 +6,7 @@ import type { AdaptiveLimiter } from '../limiters/AdaptiveLimiter';
 import { aMetrics, type BatchMetrics } from '../metrics/BatchMetrics';
 import { kindOf } from '../size/kindOf';
 import { observeBudget, observeLimiter, observeStage, recordFlushes } from './instruments';
+import { ownAttributes } from './series';
 
 /** What {@link exportMetrics} reports. Give at least one of `metrics`, `budget` and `limiter`. */
 export interface ExportMetricsOptions {
@@ -15,13 +16,14 @@ export interface ExportMetricsOptions {
   readonly budget?: MemoryBudget | undefined;
   /** An adaptive limiter, for its limit. Export a shared one once. */
   readonly limiter?: AdaptiveLimiter | undefined;
-  /** Put on every data point. Stages that share a meter need different ones. */
+  /** Put on every data point. Sources with the same ones are told apart by `rxjs_batching.source`. */
   readonly attributes?: Attributes | undefined;
 }
 
 /**
  * Reports a stage, a budget and a limiter through OpenTelemetry instruments named
- * `rxjs_batching.*`, until the returned Subscription is unsubscribed. Its levels then read 0.
+ * `rxjs_batching.*`, until the returned Subscription is unsubscribed. The next collection then
+ * has its last counts, and its levels as 0.
  *
  * Counters and levels are read when the SDK collects, so they cost nothing per item and include
  * what happened before the call. The histogram takes a value for each batch that was handed on
@@ -52,14 +54,16 @@ export function exportMetrics(meter: Meter, options: ExportMetricsOptions): Subs
     );
   }
 
-  const attributes = { ...rest.attributes };
   const exporting = new Subscription();
+  const attributesOf = (kind: string, source: object) =>
+    ownAttributes(meter, kind, source, { ...rest.attributes }, exporting);
   if (metrics) {
+    const attributes = attributesOf('stage', metrics);
     exporting.add(observeStage(meter, metrics, attributes));
     exporting.add(recordFlushes(meter, metrics, attributes));
   }
-  if (budget) exporting.add(observeBudget(meter, budget, attributes));
-  if (limiter) exporting.add(observeLimiter(meter, limiter, attributes));
+  if (budget) exporting.add(observeBudget(meter, budget, attributesOf('budget', budget)));
+  if (limiter) exporting.add(observeLimiter(meter, limiter, attributesOf('limiter', limiter)));
   return exporting;
 }
 

@@ -143,18 +143,24 @@ function observables(meter: Meter, attributes: Attributes) {
       meter.addBatchObservableCallback(callback, made);
       return () => {
         meter.removeBatchObservableCallback(callback, made);
-        if (shownLevels.size > 0) zeroOnce(meter, [...shownLevels], attributes);
+        // The SDK goes on exporting a series' last value, and has no way to end one.
+        const last = [...shownLevels].map((level): Point => [level, 0, attributes]);
+        report((instrument, value, more) => {
+          if (counters.has(instrument)) last.push([instrument, value, { ...attributes, ...more }]);
+        });
+        if (last.length > 0) observeOnce(meter, made, last);
       };
     },
   };
 }
 
-/** The SDK goes on exporting a series' last value, and has no way to end one. */
-function zeroOnce(meter: Meter, levels: Instrument[], attributes: Attributes): void {
+type Point = [instrument: Instrument, value: number, attributes: Attributes];
+
+function observeOnce(meter: Meter, instruments: Instrument[], points: Point[]): void {
   const callback: BatchObservableCallback = (result) => {
-    for (const level of levels) result.observe(level, 0, attributes);
+    for (const point of points) result.observe(...point);
     // Not while the SDK goes through its list, or it would skip the next callback.
-    queueMicrotask(() => meter.removeBatchObservableCallback(callback, levels));
+    queueMicrotask(() => meter.removeBatchObservableCallback(callback, instruments));
   };
-  meter.addBatchObservableCallback(callback, levels);
+  meter.addBatchObservableCallback(callback, instruments);
 }

@@ -217,12 +217,43 @@ test('a backend that takes deltas gets each item once', async () => {
   }
 });
 
-test('nothing is reported after unsubscribing', async () => {
+test('what was counted before unsubscribing is still reported, and nothing after', async () => {
   const { meter, collect } = sdk();
   const metrics = new BatchMetrics();
-  exportMetrics(meter, { metrics, budget: new MemoryBudget() }).unsubscribe();
+  const exporting = exportMetrics(meter, { metrics });
+  buffer(4, metrics);
+  exporting.unsubscribe();
   buffer(3, metrics);
-  expect(await collect()).toEqual({});
+  expect(pointsOf((await collect())['rxjs_batching.processed.items'])).toEqual([[{}, 4]]);
+});
+
+test('stages with the same attributes do not hide one another', async () => {
+  const { meter, collect } = sdk();
+  const stage = (count, attributes) => {
+    const metrics = new BatchMetrics();
+    buffer(count, metrics);
+    return exportMetrics(meter, { metrics, attributes });
+  };
+  const processed = async () => pointsOf((await collect())['rxjs_batching.processed.items']);
+  const seriesOf = (first, second) => [
+    [{ a: 1, b: 2 }, first],
+    [{ a: 1, b: 2, 'rxjs_batching.source': 2 }, second],
+  ];
+  const first = stage(3, { a: 1, b: 2 });
+  stage(4, { b: 2, a: 1 });
+  expect(await processed()).toEqual(seriesOf(3, 4));
+
+  first.unsubscribe();
+  stage(5, { a: 1, b: 2 });
+  expect(await processed()).toEqual(seriesOf(5, 4));
+});
+
+test('a budget that is exported with each of its stages is shown once', async () => {
+  const { meter, collect } = sdk();
+  const budget = new MemoryBudget({ bytes: 1000 });
+  exportMetrics(meter, { metrics: new BatchMetrics(), budget });
+  exportMetrics(meter, { metrics: new BatchMetrics(), budget });
+  expect(pointsOf((await collect())['rxjs_batching.budget.limit'])).toEqual([[{}, 1000]]);
 });
 
 test('once it is unsubscribed, what was held reads 0 and the counters stand', async () => {
