@@ -23,8 +23,8 @@ const aPathOrStream: Rule = {
  * `batchMapFrom`, or for `for await`.
  *
  * A line ends at `\n` alone. A `\r` before that is dropped, and so is a BOM at the start. Blank
- * lines are kept, so counting gives an editor's line numbers. Bytes that are not UTF-8 and a line
- * over 64 MiB are errors, which come after the lines before them.
+ * lines are kept, so counting gives an editor's line numbers. Bytes that are not UTF-8, a line over
+ * 64 MiB and a file whose lines all end in `\r` are errors, which come after the lines before them.
  *
  * @param input A path is opened anew for each reading. A stream can be read once, and is destroyed
  * when reading ends.
@@ -123,6 +123,10 @@ class Lines implements AsyncIterator<string, undefined> {
       line = this.decode(this.head, 0, this.headBytes);
       this.head = NOTHING;
       this.headBytes = 0;
+    }
+    // A file whose lines end in CR alone would pass for one long line.
+    if (this.isOver && this.lineNumber === 1 && line.includes('\r')) {
+      throw new TypeError(this.about('has a CR but no LF; a line must end in LF or CRLF'));
     }
     this.start = end + 1;
     this.lineNumber++;

@@ -54,8 +54,14 @@ describe('readLines', () => {
     expect(await read(fileOf(text))).toEqual(lines);
   });
 
+  it.each(['a\rb\r', 'a\rb', 'a\r'])('does not take %j for one line', async (text) => {
+    expect(await read(fileOf(text))).toEqual([expect.stringContaining('has a CR but no LF')]);
+  });
+
   it('gives the same lines wherever the reads end', async () => {
-    const text = fc.string({ unit: fc.constantFrom(...'a\r\n\né日😀\uFEFF\u2028') });
+    const text = fc
+      .string({ unit: fc.constantFrom(...'a\r\n\né日😀\uFEFF\u2028') })
+      .filter((text) => text.includes('\n') || !text.includes('\r'));
     const sizes = fc.array(fc.nat(6));
     await fc.assert(
       fc.asyncProperty(text, sizes, async (text, sizes) => {
