@@ -15,12 +15,12 @@ export function recipe(name) {
   return import(pathToFileURL(`${stem}.mjs`));
 }
 
-/** Delivers the items with next to no back-off, and returns a record of each that was dropped. */
+/** Delivers the items with three quick retries, and returns a record of each that was dropped. */
 export async function deliver(items, write, options) {
   const drops = [];
   const delivery$ = batchMapFrom(items, write, {
     maxAgeMs: Infinity,
-    retry: { delayMs: 1, maxDelayMs: 10 },
+    retry: { count: 3, delayMs: 1, maxDelayMs: 10 },
     onDrop: ({ items, reason, error }) =>
       drops.push(...items.map((item) => ({ item, reason, error }))),
     onWarning() {},

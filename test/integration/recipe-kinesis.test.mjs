@@ -50,17 +50,13 @@ test('every record is stored once, but for those that Kinesis can never take', a
   const texts = [...numbers(1200), 'x'.repeat(2 ** 20 - 'key'.length)];
   const records = texts.map((text) => record(text));
   records.splice(7, 0, record('no key', ''));
-  records.splice(700, 0, record('long key', 'k'.repeat(257)), record('x'.repeat(2 ** 20 + 1)));
+  records.splice(700, 0, record('long key', 'k'.repeat(257)), record('huge'.padEnd(2 ** 20 + 1)));
 
   const drops = await deliver(records, kinesisWrite(client, stream), kinesisLimits);
   assert.deepEqual(await stored(), texts);
   assert.deepEqual(
-    drops
-      .map(({ item, reason, error }) =>
-        reason === 'failed' ? `${item.Data}: ${error.name}` : reason,
-      )
-      .sort(),
-    ['long key: ValidationException', 'no key: ValidationException', 'oversize'],
+    drops.map(({ item, error }) => `${item.Data.toString().trim()}: ${error.name}`).sort(),
+    ['huge', 'long key', 'no key'].map((text) => `${text}: ValidationException`),
   );
 });
 

@@ -74,6 +74,27 @@ test('a write block, a closed index or a bad name is an error, and no document i
   await failsWith(send(docs(2), 'CAPITALS', 'index'), 'invalid_index_name_exception');
 });
 
+test('an alias with no write index is an error, and no document is blamed', async () => {
+  for (const index of ['old', 'new']) {
+    await client.indices.create({ index, body: { aliases: { both: {} } } });
+  }
+  await failsWith(send(docs(2), 'both', 'index'), 'illegal_argument_exception');
+});
+
+test('a missing ingest pipeline is an error, and no document is blamed', async () => {
+  const settings = { 'index.default_pipeline': 'missing' };
+  await client.indices.create({ index: 'piped', body: { settings } });
+  await failsWith(send(docs(2), 'piped', 'index'), 'illegal_argument_exception');
+});
+
+test('the limit on shards is an error, and no document is blamed', async (t) => {
+  const limitShards = (limit) =>
+    client.cluster.putSettings({ body: { transient: { 'cluster.max_shards_per_node': limit } } });
+  await limitShards(1);
+  t.after(() => limitShards(null));
+  await failsWith(send(docs(2), 'one-too-many', 'index'), 'validation_exception');
+});
+
 test('the block of a full disk is waited out, for more than three retries', async () => {
   await client.indices.create({ index: 'full' });
   await block('full', 'read_only_allow_delete', true);

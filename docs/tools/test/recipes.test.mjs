@@ -32,7 +32,8 @@ function aws(...answers) {
   return { inputs, send };
 }
 
-const failure = (name) => Object.assign(new Error(name), { name });
+const failure = (name, httpStatusCode = 400) =>
+  Object.assign(new Error(name), { name, $metadata: { httpStatusCode } });
 
 /** One more than the retries that a failure gets. */
 const fourTimes = (answer) => Array(4).fill(answer);
@@ -56,15 +57,15 @@ const messages = (bodies) => [...bodies].map((MessageBody) => ({ MessageBody }))
 const sqsBodies = ({ inputs }) =>
   inputs.map(({ Entries }) => Entries.map((entry) => entry.MessageBody).join(''));
 
-test('an SQS request holds 10 messages or exactly 1 MiB, and a larger message is dropped', async () => {
-  const client = aws();
+test('an SQS request holds 10 messages or exactly 1 MiB, and a larger message is rejected', async () => {
+  const client = aws({}, {}, {}, failure('BatchRequestTooLong'));
   const sizes = [MiB - 3, 3, MiB - 3, 4, MiB + 1, ...Array(10).fill(1)];
   const drops = await deliver(messages(sizes.map(text)), sqsWrite(client, 'queue'), sqsLimits);
   assert.deepEqual(
     client.inputs.map(({ Entries }) => Entries.map((e) => Buffer.byteLength(e.MessageBody))),
-    [[MiB - 3, 3], [MiB - 3], [4, ...Array(9).fill(1)], [1]],
+    [[MiB - 3, 3], [MiB - 3], [4], [MiB + 1], Array(10).fill(1)],
   );
-  assert.deepEqual(reasonsOf(drops), ['oversize']);
+  assert.deepEqual(reasonsOf(drops), ['failed']);
 });
 
 test("an SQS attribute's name, type and value count towards its message", () => {
@@ -76,15 +77,21 @@ test("an SQS attribute's name, type and value count towards its message", () => 
   assert.equal(bytes, 3 + (2 + 6 + 4) + (1 + 6 + 100));
 });
 
-test("SQS gets again only what it failed, and the sender's faults are rejected", async () => {
+test('SQS gets again only what it failed, and only a bad message is rejected', async () => {
   const client = aws(
-    { Failed: [{ Id: '3' }, { Id: '0', SenderFault: true, Code: 'Invalid' }, { Id: '1' }] },
-    { Failed: [{ Id: '1' }] },
+    {
+      Failed: [
+        { Id: '3' },
+        { Id: '0', SenderFault: true, Code: 'InvalidMessageContents' },
+        { Id: '1' },
+      ],
+    },
+    { Failed: [{ Id: '1', SenderFault: true, Code: 'KMS.AccessDeniedException' }] },
   );
   const drops = await deliver(messages('abcd'), sqsWrite(client, 'queue'), sqsLimits);
   assert.deepEqual(sqsBodies(client), ['abcd', 'bd', 'd']);
   assert.deepEqual(drops, [
-    { item: { MessageBody: 'a' }, reason: 'failed', error: new Error('Invalid') },
+    { item: { MessageBody: 'a' }, reason: 'failed', error: new Error('InvalidMessageContents') },
   ]);
 });
 
@@ -101,13 +108,13 @@ test('SQS is waited for while it throttles, and gets halves of what is too long'
 test('a Kinesis request holds 500 records, and its bytes include the partition keys', async () => {
   const client = aws();
   const record = (bytes) => ({ PartitionKey: text(4), Data: new Uint8Array(bytes - 4) });
-  const sizes = [MiB - 10, 10, MiB - 10, 11, MiB + 1, ...Array(500).fill(5)];
+  const sizes = [MiB - 10, 10, MiB - 10, 11, ...Array(500).fill(5)];
   const drops = await deliver(sizes.map(record), kinesisWrite(client, {}), kinesisLimits);
   assert.deepEqual(
     client.inputs.map(({ Records }) => Records.length),
     [2, 1, 500, 1],
   );
-  assert.deepEqual(reasonsOf(drops), ['oversize']);
+  assert.deepEqual(drops, []);
 });
 
 test('Kinesis gets again only the records that it failed, three times at most', async () => {
@@ -133,9 +140,9 @@ test('a CloudWatch request holds 10,000 events, and its bytes include 26 for eac
   const drops = await deliver(events, logsWrite(client, {}), logsLimits);
   assert.deepEqual(
     client.inputs.map(({ logEvents }) => logEvents.length),
-    [2, 1, 10_000, 1],
+    [2, 1, 1, 10_000],
   );
-  assert.deepEqual(reasonsOf(drops), ['oversize']);
+  assert.deepEqual(reasonsOf(drops), ['failed']);
 });
 
 test('a CloudWatch request is in time order, and spans less than a day', async () => {
@@ -160,7 +167,7 @@ test('an event without a message or a time is rejected, and never sent to CloudW
   const events = [{ timestamp: 1, message: '' }, ...eventsAt(2, NaN)];
   const drops = await deliver(events, logsWrite(client, {}), { ...logsLimits, maxItems: 2 });
   assert.deepEqual(timesSent(client), [[2]]);
-  assert.deepEqual(rejections(drops), ['1 empty message', 'NaN invalid time']);
+  assert.deepEqual(rejections(drops), ['1 invalid event', 'NaN invalid event']);
 });
 
 for (const field of ['tooOldLogEventEndIndex', 'expiredLogEventEndIndex']) {
@@ -175,10 +182,11 @@ for (const field of ['tooOldLogEventEndIndex', 'expiredLogEventEndIndex']) {
 test('CloudWatch is waited for while it throttles or is unavailable', async () => {
   const client = aws(
     ...fourTimes(failure('ThrottlingException')),
-    failure('ServiceUnavailableException'),
+    failure('ServiceUnavailableException', 503),
+    new Error('connect ECONNREFUSED'),
   );
   assert.deepEqual(await deliver(eventsAt(1), logsWrite(client, {}), logsLimits), []);
-  assert.equal(client.inputs.length, 6);
+  assert.equal(client.inputs.length, 7);
 });
 
 test('a missing queue or log stream ends the stream at once', async () => {
@@ -205,14 +213,25 @@ test('an Elasticsearch body fills maxBytes to the byte, and never passes it', as
 test('Elasticsearch gets again what it was too busy for, and bad documents are rejected', async (t) => {
   const item = (status, type) => ({ index: { status, error: type && { type } } });
   const { bodies, bulk } = await elasticStub(t, ...fourTimes({ status: 429 }), {
-    items: [item(201), item(429, 'rejected'), item(400, 'parsing'), item(503, 'no_shard')],
+    items: [
+      item(201),
+      item(429, 'rejected'),
+      item(400, 'document_parsing_exception'),
+      item(503, 'no_shard'),
+    ],
   });
   const drops = await deliver(docs('abcd'), bulkWrite(bulk, 'index'), bulkLimits);
   assert.deepEqual(idsIn(bodies), [...Array(5).fill('abcd'), 'bd']);
   assert.deepEqual(
     drops.map(({ item, error }) => [item.id, error.message]),
-    [['c', 'parsing']],
+    [['c', 'document_parsing_exception']],
   );
+});
+
+test('Elasticsearch gets a request again after an outage', async (t) => {
+  const { bodies, bulk } = await elasticStub(t, { status: 500 });
+  assert.deepEqual(await deliver(docs('ab'), bulkWrite(bulk, 'index'), bulkLimits), []);
+  assert.deepEqual(idsIn(bodies), ['ab', 'ab']);
 });
 
 test('Elasticsearch gets halves of what is too large, and any other refusal ends the stream', async (t) => {
