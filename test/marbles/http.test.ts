@@ -1,3 +1,4 @@
+import { NEVER } from 'rxjs';
 import { batchMapFrom } from '../../src';
 import { httpWrite } from '../../src/http';
 import { test } from '../support/scenario';
@@ -47,6 +48,29 @@ describe('httpWrite', () => {
       result: 'a@20 |@30',
     });
     return () => expect(t.dropErrors.c.status).toBe(413);
+  });
+
+  test('tries again after 5 minutes when Retry-After names more', (t) => {
+    const send = t.write(0, { a: t.fails(0, answer(503, { 'retry-after': '301' })) });
+    t.flow(delivery(t, 'a', send), { writes: 'a@0 a@300000', result: 'a@300000 |@300000' });
+  });
+
+  test('retries a request that has had no answer for 30 s', (t) => {
+    const send = t.write(0, { a: NEVER });
+    t.flow(delivery(t, 'a', send), { writes: 'a@0 a@30100', result: 'a@30100 |@30100' });
+  });
+
+  test('waits longer than 30 s for an answer if timeoutMs does', (t) => {
+    const options = { timeoutMs: 50_000 };
+    t.flow(delivery(t, 'a', t.write(40_000), options), {
+      writes: 'a@0',
+      result: 'a@40000 |@40000',
+    });
+  });
+
+  test('does not send a batch again because its read takes over 30 s', (t) => {
+    const write = httpWrite(t.write(10), () => t.cold('r@40000 |@40000'));
+    t.flow(batchMapFrom(['a'], write, t.options()), { writes: 'a@0', result: 'r@40010 |@40010' });
   });
 
   test('counts the time of its read towards timeoutMs', (t) => {
