@@ -104,7 +104,9 @@ export class Actor {
         return source.pipe(library.budgetedBuffer(budget, batch));
       case 'waitThenDrop': {
         const writeOne = (item, context) => write([item], context);
-        return source.pipe(library.waitThenDrop(writeOne, { ...delivery, ...waiting }));
+        return source.pipe(
+          library.waitThenDrop(writeOne, { ...delivery, ...waiting, whenOverloaded }),
+        );
       }
       case 'batchMap':
         return source.pipe(

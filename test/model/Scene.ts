@@ -21,10 +21,14 @@ export class Scene {
   }
 
   async play(commands) {
-    await this.step(() => this.streams.forEach((each) => each.spec.startsLate || each.start()));
+    await this.step(() => this.start());
     for (const command of commands) await this.step(() => this.do(command));
     await this.heal();
     await this.finish();
+  }
+
+  start() {
+    for (const stream of this.streams) if (!stream.spec.startsLate) stream.start();
   }
 
   /** Takes the action, if any, that waits for a callback of this name. */

@@ -5,6 +5,8 @@ import { isPlanned } from './CheckedScene';
 import { playItems } from './items/ItemWorld';
 import { itemSchedules, limitedSchedules } from './items/schedules';
 import { nestedSchedules, playNested } from './nested';
+import { playPipeline } from './pipelines/Chain';
+import { pipelineSchedules } from './pipelines/schedules';
 import { crowdedSchedules, schedules, weighted } from './schedules';
 import { play } from './World';
 
@@ -15,11 +17,12 @@ config.onUnhandledError = (error) => {
 
 /** Each kind of schedule, with its share of a long run in hundredths. */
 const families = {
-  operators: { share: 25, schedules, play },
+  operators: { share: 20, schedules, play },
   crowded: { share: 10, schedules: crowdedSchedules, play },
-  items: { share: 30, schedules: itemSchedules, play: playItems },
-  limited: { share: 25, schedules: limitedSchedules, play: playItems },
-  nested: { share: 10, schedules: nestedSchedules, play: playNested },
+  items: { share: 25, schedules: itemSchedules, play: playItems },
+  limited: { share: 15, schedules: limitedSchedules, play: playItems },
+  nested: { share: 5, schedules: nestedSchedules, play: playNested },
+  pipelines: { share: 25, schedules: pipelineSchedules, play: playPipeline },
 };
 
 export const familyNames = Object.keys(families);
