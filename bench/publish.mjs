@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { drawChart } from './chart.mjs';
 import { withBlocks, write } from './manual.mjs';
 import { rows, sections } from './rows.mjs';
-import { peerTable, table } from './table.mjs';
+import { bundleTable, peerTable, table } from './table.mjs';
 
 const require = createRequire(import.meta.url);
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -14,6 +14,7 @@ const RESULTS = local('results.json');
 const README = local('../README.md');
 const PAGE = local('README.md');
 const CHART = local('chart.svg');
+const { version } = require('../package.json');
 
 function describeSetup() {
   const { dependencies } = require('./package.json');
@@ -29,12 +30,14 @@ function describeSetup() {
   ].join(', ');
 }
 
-/** The new figures, and the stored ones of every other row that still exists, by row id. */
+/** By row id: the new figures, and this version's stored ones of every other row that still exists. */
 function merge(figures) {
   const stored = JSON.parse(readFileSync(RESULTS, 'utf8'));
   const setup = describeSetup();
-  const latest = (row) => (figures.has(row) ? { ...figures.get(row), setup } : stored[row.id]);
-  return Object.fromEntries(rows.filter(latest).map((row) => [row.id, latest(row)]));
+  const latest = (row) =>
+    figures.has(row) ? { ...figures.get(row), version, setup } : stored[row.id];
+  const current = rows.filter((row) => latest(row)?.version === version);
+  return Object.fromEntries(current.map((row) => [row.id, latest(row)]));
 }
 
 const setupsOf = (results) =>
@@ -54,6 +57,15 @@ function resultsBlock(results) {
   return [setupsOf(results), ...sections.flatMap(part)].join('\n\n');
 }
 
+/** For the main README: the whole job, and the bundle sizes. */
+const headlineBlock = (results) =>
+  Object.entries({ job: peerTable, bundles: bundleTable })
+    .flatMap(([name, tableOf]) => {
+      const measured = results.filter(({ section }) => section === name);
+      return measured.length ? tableOf(measured) : [];
+    })
+    .join('\n\n');
+
 const panelsOf = (results) =>
   sections
     .flatMap(({ name, panels }) =>
@@ -70,8 +82,7 @@ export async function publish(figures) {
 
   const results = rows.filter(({ id }) => stored[id]).map((row) => ({ ...row, ...stored[row.id] }));
   await write(PAGE, withBlocks(PAGE, { results: resultsBlock(results) }));
-  const job = results.filter(({ section }) => section === 'job');
-  if (job.length) await write(README, withBlocks(README, { figures: peerTable(job) }));
+  await write(README, withBlocks(README, { figures: headlineBlock(results) }));
   const panels = panelsOf(results);
   if (panels.length) writeFileSync(CHART, await drawChart(panels));
 }

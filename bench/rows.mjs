@@ -7,6 +7,7 @@
  */
 const names = [
   'job',
+  'bundles',
   'default-sizeOf',
   'buffers',
   'delivery',

@@ -6,6 +6,7 @@ const digits = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).form
 function amount(value, figure) {
   if (figure.endsWith('Ns')) return `${digits(value)} ns`;
   if (figure.endsWith('Ms')) return `${digits(value)} ms`;
+  if (figure === 'gzipBytes') return `${(value / 1000).toFixed(1)} kB`;
   if (!/bytes$/i.test(figure)) return digits(value);
   return value < 1e6 ? `${digits(value)} B` : `${digits(value / 1e6)} MB`;
 }
@@ -45,4 +46,16 @@ export function peerTable(results) {
   ];
   const head = ['Rows to JSON to HTTP', 'CPU time for a row', 'Our speed beside it'];
   return markdownTable([head, ...body], { align: [...'lrr'] });
+}
+
+/** Bundle sizes, each beside that of what a user might pick instead. */
+export function bundleTable(results) {
+  const body = results.map(({ work, against, ourMedian, theirMedian, ours }) => [
+    `\`${work}\``,
+    amount(ourMedian, ours.figure),
+    against,
+    amount(theirMedian, ours.figure),
+  ]);
+  const head = ['Import', 'Adds, gzipped', 'In place of', 'Which adds'];
+  return markdownTable([head, ...body], { align: [...'lrlr'] });
 }
