@@ -25,6 +25,7 @@ const entryPointsMayImport = {
   spread: [],
   node: ['outbox'],
   browser: ['outbox'],
+  angular: ['browser', 'outbox'],
   otel: [],
   http: [],
   outbox: [],

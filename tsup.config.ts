@@ -8,6 +8,7 @@ export default defineConfig({
     http: 'src/http/index.ts',
     node: 'src/node/index.ts',
     browser: 'src/browser/index.ts',
+    angular: 'src/angular/index.ts',
     otel: 'src/otel/index.ts',
   },
   format: ['esm', 'cjs'],

@@ -34,12 +34,17 @@ export function outsideZone(ngZone: ZoneLike): SchedulerLike {
     accepts: 'an NgZone',
     test: (value) => hasMethod(value, 'runOutsideAngular'),
   });
+  return scheduleOutside(ngZone, asyncScheduler);
+}
+
+/** `scheduler`, with its timers outside the zone. */
+export function scheduleOutside(ngZone: ZoneLike, scheduler: SchedulerLike): SchedulerLike {
   return {
-    now: () => asyncScheduler.now(),
+    now: () => scheduler.now(),
     schedule: <State>(
       work: (this: SchedulerAction<State>, state?: State) => void,
       delayMs?: number,
       state?: State,
-    ) => ngZone.runOutsideAngular(() => asyncScheduler.schedule(work, delayMs, state)),
+    ) => ngZone.runOutsideAngular(() => scheduler.schedule(work, delayMs, state)),
   };
 }

@@ -1,9 +1,18 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { entryPoints, newFolder, nodes, pack, projectWith, root, run } from './project.mjs';
+import {
+  entryPoints,
+  manifest,
+  newFolder,
+  nodes,
+  pack,
+  projectWith,
+  root,
+  run,
+} from './project.mjs';
 
 const byTenBytes = [['aaaa', 'bbbb'], ['日本語'], ['é']];
 const JOB = {
@@ -18,6 +27,18 @@ const JOB = {
   workers: [0, 1, 0, 1],
   hasMemoryLimit: true,
 };
+/** What fixtures/entry-points.mjs makes with each. */
+const RESULTS = {
+  'rxjs-batching': ['A', 'B'],
+  'rxjs-batching/spread': [0, 1, 0],
+  'rxjs-batching/http': ['a'],
+  'rxjs-batching/outbox': ['a', 'b'],
+  'rxjs-batching/node': ['a', '日本語'],
+  'rxjs-batching/browser': false,
+  'rxjs-batching/angular': ['A', 'B', 0],
+  'rxjs-batching/otel': true,
+};
+const ANGULAR = `@angular/core@${manifest.devDependencies['@angular/core']}`;
 
 const tarball = await pack();
 
@@ -50,17 +71,27 @@ for (const rxjs of ['7.2.0', '7.8']) {
   });
 }
 
-test('installed alone, it brings rxjs and no OpenTelemetry, and every entry point loads', async () => {
+async function runsEach(project, node, entries) {
+  const expected = Object.fromEntries(entries.map((entry) => [entry, RESULTS[entry]]));
+  const { results, names } = JSON.parse(await run(project, node, 'entry-points.mjs', ...entries));
+  assert.deepEqual(results, { import: expected, require: expected });
+  assert.deepEqual(names.import, names.require);
+}
+
+test('installed alone, it brings only rxjs, and every entry point but Angular’s runs', async () => {
   const project = await projectWith(tarball);
-  assert.ok(!existsSync(join(project, 'node_modules/@opentelemetry/api')));
-  for (const node of nodes) {
-    const names = JSON.parse(await run(project, node, 'exports.mjs', ...entryPoints));
-    assert.deepEqual(names.import, names.require);
-    for (const entry of entryPoints) assert.notDeepEqual(names.import[entry], [], entry);
-  }
+  const installed = readdirSync(join(project, 'node_modules')).filter((name) => name[0] !== '.');
+  assert.deepEqual(installed, ['rxjs', 'rxjs-batching', 'tslib']);
+  const entries = entryPoints.filter((entry) => entry !== 'rxjs-batching/angular');
+  for (const node of nodes) await runsEach(project, node, entries);
 });
 
-test('installed from a git URL, it builds itself and runs a job by import and by require', async () => {
+test('installed beside Angular, without its compiler, every entry point runs', async () => {
+  const project = await projectWith(tarball, ANGULAR);
+  for (const node of nodes) await runsEach(project, node, entryPoints);
+});
+
+test('installed from a git URL, it builds itself, and every entry point runs', async () => {
   // A repository of the working tree, so that changes not yet committed are tested too.
   const repository = newFolder();
   const git = (...args) => run(root, 'git', `--git-dir=${repository}`, ...args);
@@ -69,5 +100,7 @@ test('installed from a git URL, it builds itself and runs a job by import and by
   const settings = ['user.name=test', 'user.email=test@example.invalid', 'commit.gpgsign=false'];
   await git(...settings.flatMap((it) => ['-c', it]), '--work-tree=.', 'commit', '-m', 'Snapshot');
 
-  await runsTheJob(await projectWith(`git+${pathToFileURL(repository)}`), process.execPath);
+  const project = await projectWith(`git+${pathToFileURL(repository)}`, ANGULAR);
+  await runsTheJob(project, process.execPath);
+  await runsEach(project, process.execPath, entryPoints);
 });

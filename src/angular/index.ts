@@ -1,0 +1,2 @@
+export { injectBatchLoader, type InjectedBatchLoader } from './injectBatchLoader';
+export { injectBatchQueue, type InjectedBatchQueue } from './injectBatchQueue';
