@@ -7,26 +7,29 @@ import {
   type TeardownLogic,
 } from 'rxjs';
 import { warnOfTeardown } from '../base/quote';
+import type { Failure } from '../base/Run';
 import type { Drain } from '../core/Drain';
 
 /** What a source's items are pushed into. */
-export interface Receiver<T> {
-  readonly stream: Drain<T>;
+export interface Receiver<T, Held = T> {
+  readonly stream: Drain<Held>;
   /** Subscribes to every input but the source. */
   connect(): void;
   push(item: T): void;
+  /** Hears of the source's end in place of the stream, which then stays open. */
+  onSourceEnd?(failure?: Failure): void;
 }
 
 /**
  * A receiver's end of its source. RxJS hands an observer that is also a Subscription to the source
  * as it is, so closing this stops a synchronous source, and an item passes no wrapper on its way.
  */
-class Inlet<T> extends Subscription implements Observer<T> {
+class Inlet<T, Held> extends Subscription implements Observer<T> {
   /** With `destination`, this is how an earlier stage finds a later one. */
   readonly stream: object;
 
   constructor(
-    private readonly receiver: Receiver<T>,
+    private readonly receiver: Receiver<T, Held>,
     readonly destination: object,
   ) {
     super();
@@ -38,12 +41,12 @@ class Inlet<T> extends Subscription implements Observer<T> {
   }
 
   error(error: unknown): void {
-    if (!this.closed) this.receiver.stream.fail(error);
+    if (!this.closed) this.end({ error });
     this.tearDown();
   }
 
   complete(): void {
-    if (!this.closed) this.receiver.stream.complete();
+    if (!this.closed) this.end();
     this.tearDown();
   }
 
@@ -54,6 +57,14 @@ class Inlet<T> extends Subscription implements Observer<T> {
     } catch (error) {
       this.onTeardownError(error);
     }
+  }
+
+  private end(failure?: Failure): void {
+    const { receiver } = this;
+    const { stream } = receiver;
+    stream.signal(() =>
+      receiver.onSourceEnd ? receiver.onSourceEnd(failure) : stream.end(failure),
+    );
   }
 
   private tearDown(): void {
@@ -68,7 +79,7 @@ class Inlet<T> extends Subscription implements Observer<T> {
     const { stream } = this.receiver;
     const isTooLate = stream.lifetime.closed || stream.failure;
     if (isTooLate) warnOfTeardown(stream.settings.name, 'source', error);
-    else stream.fail(error);
+    else this.end({ error });
   }
 }
 
@@ -76,8 +87,8 @@ class Inlet<T> extends Subscription implements Observer<T> {
  * The operator that pushes each subscription's items into a receiver of its own. If another input
  * ends the stream at once, the source is never subscribed.
  */
-export function pushInto<T, R>(
-  makeReceiver: (subscriber: Subscriber<R>) => Receiver<T>,
+export function pushInto<T, R, Held = T>(
+  makeReceiver: (subscriber: Subscriber<R>) => Receiver<T, Held>,
 ): OperatorFunction<T, R> {
   return (source) =>
     new Observable((subscriber) => {

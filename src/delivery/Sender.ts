@@ -33,6 +33,8 @@ export interface Client<T> {
   readonly isDurable?: boolean;
   /** Whether an earlier stage may go on, if that is not for the sender to say. */
   hasRoom?(readsAhead: boolean): boolean;
+  /** Whether no write may start for now. */
+  readonly holdsWrites?: boolean;
   /** Does one thing, when the sender has none to do, closed or not; false if it has none either. */
   step?(): boolean;
   /** Nothing at all is left to do, and the stream is open. */
@@ -46,7 +48,7 @@ export interface Client<T> {
     newer: Ticket,
     size: number,
   ): Settlement | undefined;
-  /** Whether items that would be dropped are safe in a store, so that only their room is freed. */
+  /** Whether items that leave are counted by a store, so that only their room is freed here. */
   keeps?(leaving: Leaving<T>, settlement: Settlement): boolean;
   onFlush?(): void;
   onEnd?(): void;
@@ -144,7 +146,8 @@ export class Sender<T>
   }
 
   get hasSlot(): boolean {
-    return this.writes < this.settings.concurrency && !this.isPaused && !this.later?.isShort;
+    const isHeld = this.isPaused || this.later?.isShort || this.client.holdsWrites;
+    return this.writes < this.settings.concurrency && !isHeld;
   }
 
   /** Whether a batch that became due now would be the next to start, with only a limiter to wait for. */
@@ -155,6 +158,11 @@ export class Sender<T>
   /** Whether no batch is due, being written or in back-off. */
   get isQuiet(): boolean {
     return this.lanes.turns.size === 0 && !this.#requests?.size;
+  }
+
+  /** Whether a batch has failed and is being tried again. */
+  get isRetrying(): boolean {
+    return !!this.#backoffs?.size;
   }
 
   /** Items in flight may be lost to an unsubscription, and without `onDrop` nothing else would say so. */
@@ -304,9 +312,7 @@ export class Sender<T>
   override settle(leaving: Leaving<T>, settlement: Settlement): void {
     this.hold(-leaving.items.length);
     if (this.settings.hasTickets) this.lanes.forget((leaving.acks ?? []) as Ticket[]);
-    if (settlement.outcome === 'processed' || !this.client.keeps?.(leaving, settlement)) {
-      return super.settle(leaving, settlement);
-    }
+    if (!this.client.keeps?.(leaving, settlement)) return super.settle(leaving, settlement);
     this.settings.tally?.settle(settlement.outcome, 0, leaving.heldBytes);
     this.acknowledge(leaving, settlement);
   }
@@ -431,12 +437,20 @@ export class Sender<T>
   /** By now every batch is due. */
   protected onClose(): void {
     const { lanes } = this;
-    const { tally, scheduler } = this.settings;
-    const error = this.failure?.error;
-    const requests = this.#requests ?? new Set();
     this.call(() => this.pool.leave(this));
     this.#graceTimer?.unsubscribe();
     this.#graceTimer = undefined;
+    this.cancelDue();
+    this.client.onClose?.();
+    for (const lane of lanes.all()) lanes.review(lane);
+  }
+
+  /** Aborts every request, and gives up every batch that is due. */
+  cancelDue(): void {
+    const { lanes } = this;
+    const { tally, scheduler } = this.settings;
+    const error = this.failure?.error;
+    const requests = this.#requests ?? new Set();
     for (const request of requests) {
       if (request.isEarly) request.takeTurn({ outcome: 'unconfirmed', error, isFatal: true });
       if (requests.has(request)) request.abort(error);
@@ -449,8 +463,6 @@ export class Sender<T>
         this.settle(batch, { outcome: 'cancelled', error });
       }
     }
-    this.client.onClose?.();
-    for (const lane of lanes.all()) lanes.review(lane);
   }
 
   get #isDone(): boolean {
