@@ -1,17 +1,14 @@
-import { batchSizes, race } from './row.mjs';
+import { race } from './row.mjs';
 
 export const title = 'The outbox';
-export const about = `Rows of about 200 B are serialized, stored with a real sync, read back, delivered and deleted, in
-groups of the size given. These figures are elapsed time, and depend on the disk. The outbox overlaps
-up to eight commits, where its peers make one at a time. SQLite is in WAL mode with
-\`synchronous = FULL\`; it and IndexedDB take a transaction a group for each step.`;
+export const about = `Rows of about 200 B are serialized, stored with a real sync, delivered and deleted, one group of the
+size given at a time. SQLite is in WAL mode with \`synchronous = FULL\`; it and IndexedDB take a
+transaction a group for each step. The rows for \`fileStore\` are CPU time, and that in Chromium is
+elapsed time.`;
 
 export const rows = [
-  ...batchSizes.flatMap((size) =>
-    race('outbox', 'durableBatchMap', `${size}, fileStore`, `size=${size}`, {
-      bareFiles: 0.5,
-      sqlite: null,
-    }),
+  ...[1, 10, 1000].flatMap((size) =>
+    race('outbox', 'durableBatchMap', `${size}, fileStore`, `size=${size}`, { sqlite: 0.5 }),
   ),
   ...race('outbox-browser', 'durableBatchMap', '100, in Chromium', 'size=100', { recordEach: 2 }),
 ];

@@ -23,7 +23,6 @@ function run(source, options) {
     store: fileStore(folder),
     maxStoredBytes: 1.2e9,
     whenOverloaded: 'error',
-    whenFailed: 'error',
     ...options,
   });
   return lastValueFrom(source.pipe(outbox), { defaultValue: undefined });
@@ -33,6 +32,7 @@ const [source, commits] = [new Subject(), new Subject()];
 const filled = run(source, {
   pauseWhen: new BehaviorSubject(true),
   graceMs: 0,
+  onWarning: () => undefined,
   onStored: (rows) => commits.next((stored += rows.length)),
 });
 for (let id = 0; id < ROWS;) {

@@ -11,8 +11,9 @@ const inChromium =
   (pass) =>
   async ({ size }) => {
     install('test/integration/indexed-db');
-    const { startSite } = await import('../../test/integration/indexed-db/site.mjs');
-    const site = await startSite();
+    const { launch, startSite } = await import('../../test/integration/indexed-db/site.mjs');
+    const browser = await launch('Chromium');
+    const site = await startSite(browser);
     try {
       const tab = await site.openTab();
       await tab.evaluate((length) => {
@@ -29,6 +30,7 @@ const inChromium =
       return { itemNs: (median(passesMs.slice(1)) * 1e6) / ROWS };
     } finally {
       await site.close();
+      await browser.close();
     }
   };
 
@@ -37,7 +39,6 @@ export const contenders = {
     const outbox = lib.durableBatchMap(async (rows) => rows.length, {
       store: lib.indexedDbStore('bench'),
       whenOverloaded: 'error',
-      whenFailed: 'error',
       maxItems: size,
       graceMs: Infinity,
     });

@@ -1,16 +1,16 @@
 /**
- * Rows of about 200 B are stored, read back, delivered and deleted, with real syncs. Waiting for
- * the disk is much of the work, so these figures are elapsed time.
+ * Rows of about 200 B are stored, read back, delivered and deleted, with real syncs. Each group is
+ * delivered before the next is stored, so each has a sync of its own.
  */
+import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { open, readFile, rename, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { EMPTY, from, NEVER, startWith } from 'rxjs';
+import { EMPTY, firstValueFrom, from, NEVER, startWith, Subject } from 'rxjs';
 import { BatchMetrics } from '../../dist/index.mjs';
 import { fileStore } from '../../dist/node.mjs';
 import { durableBatchMap } from '../../dist/outbox.mjs';
-import { timed } from '../meters.mjs';
+import { liveBytes, timed } from '../meters.mjs';
 import { finished, Sink } from './common.mjs';
 
 const GROUPS = 50;
@@ -25,65 +25,36 @@ process.on('SIGTERM', () => process.exit());
 const makeRows = (count) =>
   Array.from({ length: count }, (_, id) => ({ id, level: 'info', text: 'row '.repeat(40) }));
 
-const elapsed = (count, pass) => timed(count, pass, count, () => performance.now());
+const outbox = (write, options) =>
+  durableBatchMap(write, {
+    store: fileStore(folder),
+    whenOverloaded: 'error',
+    graceMs: Infinity,
+    ...options,
+  });
 
-const ship = (source, write, options) =>
-  finished(
-    source.pipe(
-      durableBatchMap(write, {
-        store: fileStore(folder),
-        whenOverloaded: 'error',
-        whenFailed: 'error',
-        graceMs: Infinity,
-        ...options,
-      }),
-    ),
-  );
-
-/** A contender that takes one group at a time through `roundTrip`, which gives its lines back. */
-const byGroup =
-  (prepare) =>
-  async ({ size }) => {
-    const rows = makeRows(GROUPS * size);
-    const roundTrip = await prepare();
-    return elapsed(rows.length, async () => {
-      const sink = new Sink(size);
-      const deliver = (lines) => sink.write(lines.map((line) => JSON.parse(line)));
-      for (let at = 0; at < rows.length; at += size) {
-        const lines = rows.slice(at, at + size).map((row) => JSON.stringify(row));
-        await roundTrip(lines, deliver);
-      }
-      return sink.delivered;
-    });
-  };
-
-async function sync(path, flags, text) {
-  const file = await open(path, flags);
-  if (text) await file.writeFile(text);
-  await file.sync();
-  await file.close();
-}
+const paused = { pauseWhen: NEVER.pipe(startWith(true)), graceMs: 0, onWarning: () => undefined };
+const ship = (source, options) => finished(source.pipe(outbox(() => EMPTY, options)));
 
 export const contenders = {
   durableBatchMap({ size }) {
     const rows = makeRows(GROUPS * size);
-    return elapsed(rows.length, async () => {
-      const sink = new Sink(size);
-      await ship(from(rows), sink.write, { maxItems: size, maxStoredBytes: 2 ** 30 });
+    const [source, flushOn, results] = [new Subject(), new Subject(), new Subject()];
+    let sink;
+    source.pipe(outbox((batch) => sink.write(batch), { flushOn })).subscribe(results);
+    return timed(rows.length, async () => {
+      sink = new Sink(size);
+      for (let at = 0; at < rows.length; at += size) {
+        const written = firstValueFrom(results);
+        for (let next = at; next < at + size; next++) source.next(rows[next]);
+        flushOn.next();
+        await written;
+      }
       return sink.delivered;
-    });
+    }).finally(() => source.complete());
   },
 
-  bareFiles: byGroup(() => async (lines, deliver) => {
-    const [draft, record] = [join(folder, 'draft'), join(folder, 'record')];
-    await sync(draft, 'w', lines.join('\n'));
-    await rename(draft, record);
-    await sync(folder, 'r');
-    await deliver((await readFile(record, 'utf8')).split('\n'));
-    await unlink(record);
-  }),
-
-  sqlite: byGroup(async () => {
+  async sqlite({ size }) {
     const { default: Database } = await import('better-sqlite3');
     const database = new Database(join(folder, 'outbox.db'));
     database.pragma('journal_mode = WAL');
@@ -93,23 +64,46 @@ export const contenders = {
     const insertAll = database.transaction((lines) => lines.forEach((line) => insert.run(line)));
     const select = database.prepare('SELECT line FROM outbox ORDER BY id').pluck();
     const remove = database.prepare('DELETE FROM outbox');
-    return async (lines, deliver) => {
-      insertAll(lines);
-      await deliver(select.all());
-      remove.run();
-    };
-  }),
-
-  /** Opens and closes a folder of `count` records, of 100 rows each. */
-  async start({ count }) {
-    const paused = { pauseWhen: NEVER.pipe(startWith(true)), graceMs: 0, maxItems: 100 };
-    const options = { ...paused, maxStoredBytes: 2 ** 30 };
-    const rows = makeRows(100 * 500);
-    for (let made = 0; made < count; made += 500) await ship(from(rows), () => EMPTY, options);
-    return elapsed(100 * count, async () => {
-      const metrics = new BatchMetrics();
-      await ship(EMPTY, () => EMPTY, { ...options, metrics });
-      return metrics.snapshot().kept;
+    const rows = makeRows(GROUPS * size);
+    return timed(rows.length, async () => {
+      const sink = new Sink(size);
+      for (let at = 0; at < rows.length; at += size) {
+        insertAll(rows.slice(at, at + size).map((row) => JSON.stringify(row)));
+        await sink.write(select.all().map((line) => JSON.parse(line)));
+        remove.run();
+      }
+      return sink.delivered;
     });
+  },
+
+  /** Opens and closes a folder of `count` rows. */
+  async start({ count }) {
+    const options = { ...paused, maxStoredBytes: 2 ** 30 };
+    const rows = makeRows(50_000);
+    for (let made = 0; made < count; made += rows.length) await ship(from(rows), options);
+    const pass = async () => {
+      const metrics = new BatchMetrics();
+      await ship(EMPTY, { ...options, metrics });
+      return metrics.snapshot().kept;
+    };
+    return timed(count, pass, count, () => performance.now());
+  },
+
+  /** The memory of an outbox that has opened a full store of small events, and is trying to send. */
+  async full() {
+    const events = Array.from({ length: 100_000 }, (_, id) => ({ id, type: 'click' }));
+    const metrics = new BatchMetrics();
+    while (metrics.snapshot().dropped === 0) {
+      await ship(from(events), { ...paused, whenOverloaded: 'drop', metrics });
+    }
+    const memory = () => liveBytes() + process.memoryUsage().arrayBuffers;
+    const before = memory();
+    const writes = new Subject();
+    const write = (batch) => (writes.next(batch.length), NEVER);
+    const running = NEVER.pipe(outbox(write, { onWarning: () => undefined })).subscribe();
+    assert.ok((await firstValueFrom(writes)) > 0);
+    const bytes = memory() - before;
+    running.unsubscribe();
+    return { bytes, limitBytes: 32 * 2 ** 20 };
   },
 };

@@ -47,7 +47,7 @@ function shipStandardInput(options) {
     console.error(
       `Lines: ${submitted} in all, ${processed} sent, ${kept} kept, ${dropped} dropped`,
     );
-    if (dropped) process.exitCode = 1;
+    if (dropped || kept) process.exitCode = 1;
     process.stdin.destroy();
   }
 

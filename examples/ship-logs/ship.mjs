@@ -12,12 +12,6 @@ export function ship(lines$, { url, folder }, reports) {
   return lines$.pipe(
     // A crash can send a line twice, and its id lets the receiver tell.
     map((line) => ({ id: randomUUID(), line })),
-    durableBatchMap(post, {
-      store: fileStore(folder),
-      whenOverloaded: 'dropOldest',
-      whenFailed: 'error',
-      timeoutMs: 30_000,
-      ...reports,
-    }),
+    durableBatchMap(post, { store: fileStore(folder), whenOverloaded: 'dropOldest', ...reports }),
   );
 }

@@ -1,67 +1,115 @@
-import { defer, from, mergeMap, of, tap, type Observable } from 'rxjs';
+import { fromEvent, map, Observable, type Subscription } from 'rxjs';
 import { check } from '../base/options';
-import { memoryStore } from '../outbox/memoryStore';
-import { aName, type Store } from '../outbox/Store';
-import { RecordTable } from './RecordTable';
-import { TabStore } from './TabStore';
+import { quote } from '../base/quote';
+import { newRun } from '../outbox/format';
+import { aName, storeError, type Notice, type Store, type StoreEntry } from '../outbox/Store';
+import { Database } from './Database';
 
 /**
- * A store for `durableBatchMap` in the IndexedDB database `rxjs-batching:<name>`.
+ * A store for an outbox in the IndexedDB database `rxjs-batching:<name>`.
  *
- * - Each tab writes a part of its own, and takes over the parts of tabs that close or crash.
+ * - All of a site's tabs share it, and one at a time sends their items, in the order in which they
+ *   were stored. So tabs with different writes need different names.
  * - Without IndexedDB or Web Locks, as in server rendering or on a page that is not served over
- *   HTTPS, it warns once and keeps its records in memory.
+ *   HTTPS, it cannot store: `durableBatchMap` warns and sends from memory, and a `DurableQueue`'s
+ *   `add` errors.
  */
 export function indexedDbStore(name: string): Store {
   check('indexedDbStore', 'name', name, aName);
-  const databaseName = `rxjs-batching:${name}`;
-  let inMemory: Store | undefined;
-  let opened: Store | undefined;
-  let isInUse = false;
+  const fullName = `rxjs-batching:${name}`;
+  const database = new Database(fullName);
+  let channel: BroadcastChannel | undefined;
+  /** Names this tab's latest lease. */
+  let holder = '';
+  let hasListed = false;
+  /** The lock of an `open`. */
+  let owning: Subscription | undefined;
+  /** Settles once the latest lock is free again. */
+  let freed: Promise<unknown> | undefined;
 
-  function fallBack(reason: string): Store {
-    console.warn(`indexedDbStore: ${reason}, so '${name}' is kept in memory and lost on a reload`);
-    inMemory = memoryStore();
-    return inMemory;
-  }
+  const cannotStore = (reason: string) =>
+    storeError('ENOSTORE', `indexedDbStore: '${name}' cannot store anything, since ${reason}`);
+  const inUse = () =>
+    storeError('ELOCKED', `indexedDbStore: '${name}' is in use by another outbox`);
 
-  function choose(): Observable<Store> {
-    if (inMemory) return of(inMemory);
-    if (typeof indexedDB === 'undefined') return of(fallBack('there is no IndexedDB'));
+  function checkPlatform(): void {
+    if (typeof indexedDB === 'undefined') throw cannotStore('there is no IndexedDB');
     if (!(globalThis.navigator as Partial<Navigator> | undefined)?.locks) {
-      return of(fallBack('there are no Web Locks, which need HTTPS'));
+      throw cannotStore('there are no Web Locks, which need HTTPS');
     }
-    return from(
-      RecordTable.open(databaseName).then(
-        (table) => new TabStore(databaseName, table),
-        (error: unknown) => fallBack(`IndexedDB cannot be opened (${String(error)})`),
-      ),
-    );
   }
 
-  function current(): Store {
-    if (!opened) throw new Error(`indexedDbStore: '${name}' is not open`);
-    return opened;
+  async function list(): Promise<StoreEntry[]> {
+    try {
+      const entries = await database.list();
+      hasListed = true;
+      return entries;
+    } catch (error) {
+      const { name: kind } = error as DOMException;
+      if (kind === 'VersionError') {
+        throw storeError('EFORMAT', `indexedDbStore: '${name}' is of a later format`);
+      }
+      const isForbidden = !hasListed && (kind === 'SecurityError' || kind === 'InvalidStateError');
+      throw isForbidden ? cannotStore(`IndexedDB cannot be opened (${quote(error)})`) : error;
+    }
   }
+
+  /** The browser passes a lock on when its tab closes or crashes. */
+  const lease = (options?: LockOptions) =>
+    new Observable((subscriber) => {
+      const leaving = new AbortController();
+      const left = new Promise<void>((leave) => subscriber.add(() => leave()));
+      const hold = async (lock: Lock | null) => {
+        if (lock) {
+          await database.grant((holder = newRun()));
+          subscriber.next(undefined);
+          await left;
+        }
+        subscriber.complete();
+      };
+      freed = navigator.locks
+        .request(fullName, options ?? { signal: leaving.signal }, hold)
+        .catch((error: unknown) => {
+          if ((error as DOMException).name === 'AbortError') subscriber.complete();
+          else subscriber.error(error);
+        });
+      return () => leaving.abort();
+    });
 
   return {
-    open: () =>
-      defer(() => {
-        if (isInUse) throw new Error(`indexedDbStore: '${name}' is in use by another outbox`);
-        isInUse = true;
-        return choose().pipe(
-          mergeMap((store) => from(store.open()).pipe(tap(() => (opened = store)))),
-          tap({ error: () => (isInUse = opened !== undefined) }),
-        );
-      }),
-    put: (key, data) => current().put(key, data),
-    get: (key) => current().get(key),
-    delete: (key) => current().delete(key),
-    close() {
-      const store = current();
-      opened = undefined;
-      isInUse = false;
-      return store.close();
+    // Only a store that wraps this one calls it. That cannot be shared, so it has one owner.
+    async open() {
+      checkPlatform();
+      if (owning?.closed === false) throw inUse();
+      await list();
+      await new Promise((resolve, reject) => {
+        const complete = () => reject(inUse());
+        owning = lease({ ifAvailable: true }).subscribe({ next: resolve, error: reject, complete });
+      });
+      return list();
+    },
+    put: (key, data) => database.put(key, data, holder),
+    get: (key) => database.get(key),
+    delete: (key) => database.delete(key, holder),
+    async close() {
+      owning?.unsubscribe();
+      channel?.close();
+      channel = undefined;
+      // A lock that is granted as it is given up still uses the database.
+      await freed;
+      database.close();
+    },
+    sharing: {
+      join() {
+        checkPlatform();
+        if (channel) throw inUse();
+        channel = new BroadcastChannel(fullName);
+        return fromEvent<MessageEvent<Notice>>(channel, 'message').pipe(map(({ data }) => data));
+      },
+      list,
+      tell: (notice) => channel?.postMessage(notice),
+      lease: (steal) => lease(steal ? { steal } : undefined),
+      confirm: () => database.confirm(holder),
     },
   };
 }

@@ -1,4 +1,6 @@
+import { constants } from 'node:fs';
 import { mkdir, open, readdir, readFile, rename, rm, stat, unlink } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { from, lastValueFrom, mergeMap, toArray } from 'rxjs';
 import { check } from '../base/options';
@@ -11,7 +13,7 @@ const DRAFT = '.outbox-draft';
 const STATS_AT_ONCE = 16;
 
 /**
- * A store for `durableBatchMap` in a folder on a local disk, with a synced file for each record.
+ * A store for an outbox in a folder on a local disk. Commits are appended to files, and synced.
  *
  * - The folder is made if need be. Only the process's user can read the store's files, and other
  *   files there are left alone.
@@ -26,6 +28,8 @@ class FileStore implements Store {
   readonly blockBytes = 4096;
   readonly #folder: string;
   #unlock: Unlock | undefined;
+  /** The file that was last appended to. It stays open, as the next commit will likely follow. */
+  #growing: { readonly key: string; readonly file: FileHandle } | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -55,17 +59,28 @@ class FileStore implements Store {
     }
   }
 
+  async append(key: string, data: Uint8Array): Promise<void> {
+    if (this.#growing?.key !== key) {
+      await this.#stopGrowing();
+      const file = await open(this.#pathOf(key, RECORD), constants.O_WRONLY | constants.O_APPEND);
+      this.#growing = { key, file };
+    }
+    const { file } = this.#growing;
+    for (let at = 0; at < data.length;) at += (await file.write(data, at)).bytesWritten;
+    await file.datasync();
+  }
+
   async get(key: string): Promise<Uint8Array | undefined> {
     try {
       return await readFile(this.#pathOf(key, RECORD));
     } catch (error) {
-      // EIO is a bad sector, or damage that the file system's own checksum found.
-      if (hasCode(error, 'ENOENT', 'EIO')) return undefined;
+      if (hasCode(error, 'ENOENT')) return undefined;
       throw error;
     }
   }
 
   async delete(key: string): Promise<void> {
+    if (this.#growing?.key === key) await this.#stopGrowing();
     try {
       await unlink(this.#pathOf(key, RECORD));
     } catch (error) {
@@ -76,7 +91,13 @@ class FileStore implements Store {
   async close(): Promise<void> {
     const unlock = this.#unlock;
     this.#unlock = undefined;
-    await unlock?.();
+    await this.#stopGrowing().finally(unlock);
+  }
+
+  async #stopGrowing(): Promise<void> {
+    const file = this.#growing?.file;
+    this.#growing = undefined;
+    await file?.close();
   }
 
   #pathOf(key: string, ending: string): string {
@@ -117,12 +138,17 @@ async function writeSynced(path: string, data: Uint8Array): Promise<void> {
   }
 }
 
-/** A new name survives a power cut only once its folder is synced. Windows has no way to ask. */
+/**
+ * A new name survives a power cut only once its folder is synced. Windows has no way to ask, and
+ * some file systems refuse to be asked.
+ */
 async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path, 'r');
   try {
     await folder.sync();
+  } catch (error) {
+    if (!hasCode(error, 'EINVAL', 'EBADF', 'ENOTSUP')) throw error;
   } finally {
     await folder.close();
   }

@@ -14,6 +14,7 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { storeError } from '../outbox/Store';
 import { hasCode } from './hasCode';
 
 export type Unlock = () => Promise<void>;
@@ -34,12 +35,15 @@ export async function lockFolder(folder: string): Promise<Unlock> {
     unlock = await claim(folder);
   }
   if (unlock) return unlock;
-  throw new Error(`fileStore: ${folder} is in use by another outbox; give each its own folder`);
+  const message = `fileStore: ${folder} is in use by another outbox; give each its own folder`;
+  throw storeError('ELOCKED', message);
 }
 
 function claimBySocket(folder: string): Promise<Unlock | undefined> {
   return withShortPath(folder, async (shortPath) => {
     const name = `owner-${randomBytes(8).toString('hex')}.sock`;
+    // A dead owner's socket goes first, since its inode may be the last that the disk has.
+    if (await hasRival(shortPath, name)) return undefined;
     const stopListening = await listen(join(shortPath, name));
     const unlock = () => rm(join(folder, name), { force: true }).finally(stopListening);
     try {

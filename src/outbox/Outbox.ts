@@ -1,161 +1,383 @@
-import { noop, type Observable, type Subscriber, type Unsubscribable } from 'rxjs';
+import type { Subscriber, Unsubscribable } from 'rxjs';
+import { quote } from '../base/quote';
+import type { Failure } from '../base/Run';
+import type { Receiver } from '../batching/Inlet';
 import type { Leaving, Settlement } from '../core/Ack';
+import type { Lane } from '../delivery/Lane';
 import { Sender, type Client } from '../delivery/Sender';
-import { Backlog } from './Backlog';
-import { Committer } from './Committer';
-import { Courier } from './Courier';
-import { detachedSubscriber } from './detachedSubscriber';
-import { Entrance, type EntranceListener } from './Entrance';
-import { Eviction } from './Eviction';
-import type { Group } from './Grouper';
-import type { OutboxSettings } from './options';
-import { Space } from './Space';
-import type { StoreEntry } from './Store';
-import { StoreSession, type SessionListener } from './StoreSession';
+import type { FlushOutcome } from '../metrics/reports';
+import { ASIDE, DONE, TAKEN, type Backlog, type Kind } from './Backlog';
+import { Feeder } from './Feeder';
+import { Intake, type Barrier } from './Intake';
+import { Log, type Chore } from './Log';
+import type { OutboxSettings, Parcel } from './options';
+
+/** What a `DurableQueue` adds to an outbox. */
+export interface Watcher {
+  /** Whether it has a job running that reads the store. */
+  isReading(): boolean;
+  step(): boolean;
+  /** An item that was pending is no longer. */
+  onLeft(position: number, isDelivered: boolean): void;
+}
 
 /**
- * One subscription to `durableBatchMap`. It wires the parts together, and ends them in order.
+ * One subscription to `durableBatchMap`, or one `DurableQueue`. It joins the parts, keeps the count
+ * of what is stored, and ends them in order.
  *
  * ```text
- * source → Entrance → Committer → Backlog (the store) → Courier → Delivery → write
+ * Intake → Log (the store) → Feeder → Sender → write
  * ```
  *
- * All of them use the delivery's loop and ledger. The delivery stays open after the source has
- * ended, to take the rest of the backlog, and the subscriber hears of its end only once the last
- * commit is made and the store is closed.
+ * The sender stays open after the source has ended, to take the rest of the backlog. Its subscriber
+ * hears of the end only once the last commit is made and the store is closed.
  */
-export class Outbox<T> implements Client<T>, EntranceListener<T>, SessionListener {
-  readonly #kept = new WeakSet<Settlement>();
-  readonly #stage: Sender<T>;
-  readonly #session: StoreSession;
-  readonly #backlog: Backlog<T>;
-  readonly #courier: Courier<T>;
-  readonly #committer: Committer<T>;
-  readonly #entrance: Entrance<T>;
+export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
+  readonly sender: Sender<Parcel<T>>;
+  readonly log: Log;
+  readonly backlog: Backlog;
+  readonly intake: Intake<T>;
+  readonly feeder: Feeder<T>;
+  takesItems = true;
+  isClosing = true;
+  /** The stored items that the metrics have as held. */
+  storedCount = 0;
+  /** Set while the sender holds items that a chore has changed, or that must go behind others. */
+  needsRecall = false;
+  /** The reasons to start no write, such as chores that a user has asked for. */
+  holds = 0;
+  #sourceFailure: Failure | undefined;
+  #writeError: unknown;
   #graceTimer: Unsubscribable | undefined;
-  #isOver = false;
+  #isInMemory = false;
+  #isEvicting = false;
+  /** The backlog's version when there was nothing to evict. */
+  #nothingToEvictAt = -1;
+  #hasOpened = false;
+  #closer: ReturnType<Log['newWorker']> | undefined;
+  /** Sends what was stored before it, with no wait for `maxAgeMs`. */
+  readonly #flushing: Barrier = {
+    blocks: false,
+    pass: () => this.isKnown && (this.feeder.markDue(this.backlog.end, 'flush'), true),
+  };
 
   constructor(
-    private readonly subscriber: Subscriber<unknown>,
-    private readonly settings: OutboxSettings<T>,
+    subscriber: Subscriber<unknown> | undefined,
+    readonly settings: OutboxSettings<T>,
+    private readonly watcher?: Watcher,
   ) {
-    const results = detachedSubscriber({ next: (value) => subscriber.next(value), error: noop });
-    const stage = new Sender(results, settings.delivery, this);
-    const session = new StoreSession(settings.store, stage, this);
-    const space = new Space(settings.maxStoredBytes, settings.blockBytes);
-    const backlog = new Backlog(stage, settings, session, space);
-    const courier = new Courier(stage, backlog, (settlement) => this.#kept.has(settlement));
-    const dropsOldest = settings.options.whenOverloaded === 'dropOldest';
-    const eviction = dropsOldest ? new Eviction(stage, backlog, courier) : undefined;
-    const onOverload = (items: T[]) => this.#entrance.refuse(items);
-    this.#stage = stage;
-    this.#session = session;
-    this.#backlog = backlog;
-    this.#courier = courier;
-    this.#committer = new Committer(
-      { stage, session, space, backlog, eviction, onOverload },
-      settings,
-    );
-    this.#entrance = new Entrance(stage, settings, this);
-  }
-
-  start(source: Observable<T>): void {
-    const stage = this.#stage;
-    stage.lifetime.add(stage);
-    this.subscriber.add(() => {
-      this.#session.announceClosing();
-      stage.lifetime.unsubscribe();
+    const { sending, options, space } = settings;
+    const { onRetry } = sending.retry;
+    const retry: typeof sending.retry = {
+      ...sending.retry,
+      onRetry: (info) => {
+        const isNews = this.#writeError === undefined;
+        this.#writeError = info.error;
+        if (isNews) this.log.lease?.beat();
+        onRetry?.(info);
+      },
+    };
+    const sender = new Sender(subscriber, { ...sending, retry }, this);
+    this.sender = sender;
+    this.log = new Log(options.store, space, sender, {
+      onStoreError: (error) => this.#warn('its store is failing', error),
+      onFatal: (error) => this.#abort(error),
+      onNoStore: (error) => this.#onNoStore(error),
+      onDamage: (error, positions) => this.#onDamage(error, positions),
+      onFlushAsked: (wakes) => this.#onFlushAsked(wakes),
+      onLost: () => this.feeder.abandon(),
+      errorToTell: () => (this.writeError === undefined ? undefined : quote(this.writeError)),
     });
-    // First, so that nothing is written before `pauseWhen` is followed.
-    this.#stage.connect();
-    this.#session.open();
-    this.#entrance.follow(source);
+    this.backlog = this.log.records.backlog;
+    this.intake = new Intake(sender, this.log, settings, {
+      onStored: (items) => this.#onStored(items),
+      onOverload: (error) => this.onSourceEnd({ error }),
+      evict: (bytes, isDiskFull) => this.#evict(bytes, isDiskFull),
+    });
+    this.feeder = new Feeder(sender, this.log, settings, {
+      finish: (...args) => this.finish(...args),
+      onDropped: (count) => (this.storedCount -= count),
+      onSetAside: (count, error) => {
+        this.#warn(`${this.backlog.counts[ASIDE] + count} set aside in its store`, error);
+      },
+      onBadArrival: (error) => settings.isQueue || sender.call(() => this.onSourceEnd({ error })),
+    });
   }
 
-  onFound(entries: readonly StoreEntry[]): void {
-    this.#backlog.inherit(entries);
+  get stream(): Sender<Parcel<T>> {
+    return this.sender;
   }
 
-  onStoreError(error: unknown): void {
-    this.#stage.end({ error });
+  /** Whether the backlog has all that is stored, or as much of it as will ever be known. */
+  get isKnown(): boolean {
+    const { log } = this;
+    return log.upkeep.hasGivenUp || (log.state === 'open' && log.isCurrent);
   }
 
-  onGroup(group: Group<T>): void {
-    this.#committer.add(group);
+  /** The latest error of a write, while one is being retried. */
+  get writeError(): unknown {
+    if (!this.sender.isRetrying) this.#writeError = undefined;
+    return this.#writeError;
+  }
+
+  get holdsWrites(): boolean {
+    const { isOwner, lease } = this.log;
+    return this.holds > 0 || this.needsRecall || !isOwner || lease?.allowsWrites === false;
+  }
+
+  connect(): void {
+    this.sender.connect();
+  }
+
+  push(item: T): void {
+    this.intake.push(item);
+  }
+
+  /** Takes no more items, and goes on delivering for `graceMs`. */
+  onSourceEnd(failure?: Failure): void {
+    const { sender } = this;
+    this.#sourceFailure ??= failure;
+    if (!this.takesItems) return;
+    this.takesItems = false;
+    sender.releaseSource(() => sender.source?.unsubscribe());
+    this.intake.addBarrier({
+      blocks: false,
+      pass: () => this.isKnown && (this.feeder.markDue(Infinity, 'end'), true),
+    });
+    this.#graceTimer = sender.after(sender.settings.graceMs, () => this.#close());
+  }
+
+  /** Runs a chore once all that came before it is stored. If it `blocks`, nothing later is till then. */
+  addChore(chore: Chore, blocks: boolean, onEnd: (failure?: Failure) => void): void {
+    const { log, sender } = this;
+    let state: 'new' | 'added' | 'done' = 'new';
+    this.holds++;
+    const pass = () => {
+      if (state === 'new') {
+        state = 'added';
+        sender.hasNews = true;
+        log.addChore(function* () {
+          yield* chore();
+          state = 'done';
+        });
+      }
+      if (state !== 'done' && !log.upkeep.hasGivenUp) return false;
+      const failure = state === 'done' ? undefined : log.upkeep.failure;
+      this.holds--;
+      sender.call(() => onEnd(failure));
+      return true;
+    };
+    this.intake.addBarrier({ blocks, pass });
+  }
+
+  /** Takes a stored item out of what is pending or set aside, and counts it if it has an `outcome`. */
+  finish(position: number, kind: Kind, outcome?: FlushOutcome, message?: string): Kind {
+    const was = this.backlog.set(position, kind, message);
+    if (was <= TAKEN) this.watcher?.onLeft(position, outcome === 'processed');
+    if (was === DONE || !outcome) return was;
+    this.storedCount--;
+    this.sender.settings.tally?.settle(outcome, 1, 0);
+    return was;
+  }
+
+  keeps(leaving: Leaving<Parcel<T>>, settlement: Settlement): boolean {
+    return this.feeder.keeps(leaving, settlement);
+  }
+
+  onLaneChanged(lane: Lane<Parcel<T>>): void {
+    this.feeder.onLaneChanged(lane);
   }
 
   onFlush(): void {
-    this.#entrance.flush();
-    // As a signal, it follows the group that this has just closed.
-    this.#stage.signal(() => this.#committer.flush());
-  }
-
-  /** A stored item, which is one with a ticket, is never dropped by the stream's ending. */
-  keeps({ acks }: Leaving<T>, settlement: Settlement): boolean {
-    const { outcome, isFatal, error } = settlement;
-    const stage = this.#stage;
-    if (isFatal && !acks) this.#entrance.shut({ error });
-    const endsStream = isFatal && this.settings.options.whenFailed === 'error';
-    if (!acks || !(endsStream || outcome === 'cancelled' || stage.isClosed)) return false;
-    if (isFatal && !stage.isClosed) stage.call(() => stage.end({ error }));
-    this.#kept.add(settlement);
-    return true;
+    const { log } = this;
+    this.intake.addBarrier(this.#flushing);
+    if (!log.lease) return;
+    // The page may be about to close.
+    if (log.isOwner) log.saveNow();
+    else this.intake.addBarrier({ blocks: false, pass: () => (log.tell({ type: 'flush' }), true) });
   }
 
   step(): boolean {
     return (
-      this.#backlog.step() ||
-      this.#committer.step() ||
-      (this.#stage.isClosed && this.#stepWhenClosed())
+      this.#count() ||
+      !!this.watcher?.step() ||
+      this.intake.step() ||
+      this.#recall() ||
+      this.log.step() ||
+      this.#shareLease() ||
+      (this.sender.isClosed && this.#stepToClose())
     );
   }
 
   onIdle(): void {
-    const stage = this.#stage;
-    if (this.#entrance.isEmpty && this.#session.isOpen && this.#courier.hasCaughtUp) {
-      stage.end();
-      stage.hasNews = true;
-    } else {
-      this.#courier.advance();
-    }
-  }
-
-  onEntranceShut(): void {
-    const stage = this.#stage;
-    this.#graceTimer = stage.after(this.settings.graceMs, () => stage.close());
+    const { sender, backlog, log } = this;
+    const isDone = this.intake.isEmpty && log.state === 'open' && backlog.pendingCount === 0;
+    if (!this.takesItems && isDone && this.isKnown) this.#close();
+    else if (!this.holdsWrites && !sender.isPaused) this.feeder.feed();
   }
 
   onEnd(): void {
-    this.#courier.stop();
-    this.#entrance.shut();
+    this.feeder.stop();
+    this.onSourceEnd();
   }
 
   onClose(): void {
+    const { log } = this;
     this.#graceTimer?.unsubscribe();
+    log.beginClosing(this.settings.options.store);
+    this.intake.worker.hurry();
   }
 
-  #stepWhenClosed(): boolean {
-    const session = this.#session;
-    if (this.#isOver || !this.#entrance.isEmpty || session.isBusy) return false;
-    if (session.isOpen) session.close();
-    else if (session.isClosed) this.#finish();
-    else return false;
+  #close(): void {
+    this.sender.end(this.#sourceFailure);
+    this.sender.close();
+    this.sender.hasNews = true;
+  }
+
+  #abort(error: unknown): void {
+    const { sender } = this;
+    if (this.log.state !== 'open') this.intake.fail({ error });
+    if (this.settings.isQueue) this.#warn('it cannot go on', error);
+    if (!sender.isClosed) sender.abort(error);
+    else if (sender.failure === this.#sourceFailure) sender.failure = { error };
+  }
+
+  #warn(what: string, error?: unknown): void {
+    const { liveCount, bytes: heldBytes } = this.backlog;
+    this.sender.warnOfStall({ what, heldItems: liveCount + this.intake.count, heldBytes }, error);
+  }
+
+  #onNoStore(error: unknown): boolean {
+    if (this.settings.isQueue) return false;
+    this.#warn('it sends from memory, so what it holds is lost on a reload', error);
+    return (this.#isInMemory = true);
+  }
+
+  #onStored(items: T[]): void {
+    const { onStored } = this.settings.options;
+    this.storedCount += items.length;
+    if (onStored && !this.#isInMemory) this.sender.call(() => onStored(items));
+  }
+
+  #onDamage(error: Error, positions: number[]): void {
+    for (const position of positions) this.finish(position, DONE, 'failed');
+    if (positions.length > 0) this.sender.warnOfDrop('failed', positions.length, error);
+    else this.#warn('its store is damaged', error);
+  }
+
+  #onFlushAsked(wakes: boolean): void {
+    if (!this.sender.isOpen) return;
+    this.intake.addBarrier(this.#flushing);
+    if (wakes) this.sender.endBackoffs();
+  }
+
+  /** Brings the count up to date with what earlier runs and other tabs have stored and sent. */
+  #count(): boolean {
+    const { backlog, log, sender } = this;
+    if (log.state !== 'open' || !log.isCurrent) return false;
+    // They have waited already, and a run shorter than `maxAgeMs` would else never send them.
+    if (!this.#hasOpened) this.feeder.markDue(backlog.end, 'age');
+    const mayDiffer = !this.#hasOpened || (log.lease && !log.records.isCommitting);
+    const more = mayDiffer && !sender.isDropping ? backlog.liveCount - this.storedCount : 0;
+    this.#hasOpened = true;
+    this.storedCount += more;
+    if (more > 0) sender.settings.tally?.submit(more);
+    else if (more < 0) sender.settings.tally?.keep(-more);
+    return more !== 0;
+  }
+
+  #recall(): boolean {
+    if (!this.needsRecall || this.sender.writes > 0) return false;
+    this.needsRecall = false;
+    this.feeder.recall();
     return true;
   }
 
-  #finish(): void {
-    const stage = this.#stage;
-    const first = this.#entrance.failure;
-    this.#isOver = true;
-    stage.settings.tally?.keep(this.#backlog.heldItems);
-    if (first && stage.failure && stage.failure.error !== first.error) {
-      stage.warnings.addDisplaced(first.error);
-      stage.warnings.flush();
+  #evict(bytes: number, isDiskFull: boolean): boolean {
+    const { backlog, sender, log } = this;
+    const { options, space } = this.settings;
+    if (options.whenOverloaded !== 'dropOldest' || log.upkeep.hasGivenUp) return false;
+    if (this.#isEvicting || sender.isDropping) return true;
+    if (this.#nothingToEvictAt === backlog.version) return false;
+    // A full disk has no room for a rewrite, so only a whole record helps.
+    if (isDiskFull) this.#addEviction(1, 'overload', true);
+    else this.#addEviction(Math.max(bytes, space.evictionBytes), 'overload');
+    return true;
+  }
+
+  #addEviction(bytes: number, outcome: 'overload' | 'cancelled', isWhole = false): void {
+    this.#isEvicting = this.sender.hasNews = true;
+    this.log.addChore(
+      function* (this: Outbox<T>) {
+        const count = yield* this.feeder.evict(bytes, outcome, isWhole);
+        if (count === 0) this.#nothingToEvictAt = this.backlog.version;
+        this.#isEvicting = false;
+      }.bind(this),
+    );
+  }
+
+  /** A shared store's lease is held only while there is something to do with it. */
+  #shareLease(): boolean {
+    const { log, sender, backlog } = this;
+    const { lease, upkeep } = log;
+    if (!lease || log.state !== 'open' || upkeep.running > 0) return false;
+    const sends = sender.isOpen && !sender.isPaused && backlog.pendingCount > 0;
+    if (lease.state !== 'held') {
+      const isUrgent = log.hasChores || (log.needsRoom && log.mayFreeRoom);
+      const isWanted = isUrgent || sends || (!sender.isClosed && !log.isSettled);
+      if (isWanted && !upkeep.hasGivenUp) lease.request(isUrgent);
+      else if (lease.state === 'waiting') log.releaseLease();
+      return false;
     }
-    stage.signal(() => {
-      const failure = stage.failure ?? first;
-      if (failure) this.subscriber.error(failure.error);
-      else this.subscriber.complete();
-    });
+    const isInUse = sender.writes > 0 || sender.isDropping || (sends && !lease.isAsked);
+    if (isInUse || !log.isOwner || !upkeep.isReady) return false;
+    if (backlog.counts[TAKEN] > 0) {
+      this.feeder.recall();
+    } else if (backlog.isDirty) {
+      log.saveNow();
+    } else {
+      if (!log.isSettled) return false;
+      log.releaseLease();
+      // Another tab may change anything before the next lease.
+      this.feeder.recall();
+    }
+    return true;
+  }
+
+  /** The sender has closed. What is left is to store what it holds, save, and close the store. */
+  #stepToClose(): boolean {
+    const { log, intake, backlog, sender } = this;
+    const { upkeep } = log;
+    if (this.#closer) return this.isClosing && this.#closer.running === 0 && this.#end();
+    const storeFailure = upkeep.hasGivenUp ? upkeep.failure : undefined;
+    if (storeFailure && log.state === 'opening' && intake.fail(storeFailure)) return true;
+    const isBusy = upkeep.running + intake.worker.running + this.feeder.worker.running > 0;
+    if (isBusy || !intake.isEmpty || sender.isDropping || this.watcher?.isReading()) return false;
+    if (!upkeep.hasGivenUp && (log.isOwner || log.hasChores || !this.isKnown)) {
+      if (this.#isInMemory && backlog.liveCount > 0 && this.#nothingToEvictAt < 0) {
+        this.#addEviction(Infinity, 'cancelled');
+        return true;
+      }
+      log.records.seal();
+      if (backlog.isDirty && upkeep.isReady && log.isOwner) return (log.saveNow(), true);
+      if (!log.isSettled || !this.isKnown) return false;
+    }
+    this.#closer = log.newWorker();
+    this.#closer.start(log.close());
+    return true;
+  }
+
+  #end(): true {
+    const { sender, storedCount, log, intake } = this;
+    const failure = this.#sourceFailure;
+    if (storedCount > 0) this.#warn('it has ended with items left in its store');
+    sender.settings.tally?.keep(storedCount);
+    if (failure && sender.failure && sender.failure.error !== failure.error) {
+      sender.warnings.addDisplaced(failure.error);
+      sender.warnings.flush();
+    }
+    sender.failure ??= failure ?? intake.worker.failure ?? log.upkeep.failure;
+    this.isClosing = false;
+    return true;
   }
 }

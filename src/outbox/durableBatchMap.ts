@@ -1,13 +1,13 @@
-import { Observable, type ObservableInput, type ObservedValueOf } from 'rxjs';
-import type { OperatorFunction } from 'rxjs';
+import type { ObservableInput, OperatorFunction } from 'rxjs';
 import type { Uninferred } from '../base/options';
-import type { BatchContext } from '../delivery/Context';
-import { outboxSettings, type DurableBatchMapOptions } from './options';
+import type { ResultOf } from '../base/Run';
+import { pushInto } from '../batching/Inlet';
+import { outboxSettings, type DurableBatchMapOptions, type DurableContext } from './options';
 import { Outbox } from './Outbox';
 
 /**
- * `batchMap` with its backlog in a store. Items are committed in groups, read back and written, and
- * deleted once they are done. From `onStored` on, delivery is at least once, across restarts.
+ * `batchMap` with its backlog in a store. Items are committed in groups, then batched and written,
+ * and deleted once they are done. From `onStored` on, delivery is at least once, across restarts.
  *
  * ```text
  * source    -a-b------c----|     commitMs 4; maxAgeMs 2
@@ -18,11 +18,13 @@ import { Outbox } from './Outbox';
  * - **Emits** what the writes emit. They get deserialized copies, those of earlier runs first.
  * - **Holds** up to `maxStoredBytes` in the store; in memory, the groups being committed and the
  *   next batches to be written.
+ * - **Retries** without end, and sets items aside in the store when a failure blames them.
  * - **Drops** an item that cannot be serialized or finds no room. A stored item is given up only by
- *   `'dropOldest'`, `whenFailed: 'drop'`, rejection or damage.
- * - **Completes** after the source, when the store is empty or `graceMs` is over, and it is closed.
- * - **Errors** if a write fails for good, a callback throws or the store fails; with the source, or
- *   by `whenOverloaded` or `whenOversize`, after delivering for up to `graceMs`.
+ *   `'dropOldest'`, by a `whenFailed` that says so, or by damage.
+ * - **Completes** after the source, when nothing is left to send or `graceMs` is over, and the store
+ *   is closed.
+ * - **Errors** if a callback throws or the store has another owner; with the source, or by
+ *   `whenOverloaded` or `whenOversize`, after delivering for up to `graceMs`.
  * - **On unsubscribe** it aborts running writes. On every ending the open group gets a last commit,
  *   and what is stored is kept.
  *
@@ -36,15 +38,15 @@ import { Outbox } from './Outbox';
  *
  * const events$ = new Subject<object>();
  * const store = fileStore('./outbox');
- * events$
- *   .pipe(durableBatchMap(insert, { store, whenOverloaded: 'dropOldest', whenFailed: 'error' }))
- *   .subscribe();
+ * events$.pipe(durableBatchMap(insert, { store, whenOverloaded: 'dropOldest' })).subscribe();
  * ```
+ *
+ * @see {@link DurableQueue}, which can show, retry and discard what is stored
  */
 export function durableBatchMap<T, O extends ObservableInput<unknown>>(
-  write: (items: T[], context: BatchContext) => O,
+  write: (items: T[], context: DurableContext) => O,
   options: DurableBatchMapOptions<Uninferred<T>>,
-): OperatorFunction<T, ObservedValueOf<O>> {
-  const settings = outboxSettings<T>(write, options);
-  return (source) => new Observable((subscriber) => new Outbox(subscriber, settings).start(source));
+): OperatorFunction<T, ResultOf<O>> {
+  const settings = outboxSettings<T>('durableBatchMap', write, options);
+  return pushInto((subscriber) => new Outbox(subscriber, settings));
 }

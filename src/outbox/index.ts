@@ -1,4 +1,6 @@
 export { durableBatchMap } from './durableBatchMap';
+export { DurableQueue, type DurableFlush, type DurableStatus } from './DurableQueue';
+export type { DurableEntry } from './Entries';
 export { memoryStore } from './memoryStore';
-export type { DurableBatchMapOptions } from './options';
+export type { DurableBatchMapOptions, DurableContext, DurableQueueOptions } from './options';
 export type { Store, StoreEntry } from './Store';

@@ -1,5 +1,5 @@
 import { defer, of, type Observable } from 'rxjs';
-import type { Store } from './Store';
+import { storeError, type Store } from './Store';
 
 /**
  * A store for tests. It is synchronous, so it works in virtual time, and its records last as long
@@ -13,7 +13,8 @@ export function memoryStore(): Store {
   return {
     open: () =>
       atOnce(() => {
-        if (isOpen) throw new Error('memoryStore: the store is in use by another outbox');
+        if (isOpen)
+          throw storeError('ELOCKED', 'memoryStore: the store is in use by another outbox');
         isOpen = true;
         return Array.from(records, ([key, data]) => ({ key, bytes: data.length }));
       }),

@@ -1,30 +1,49 @@
+import { BatchingError, RetryableError } from '../base/errors';
 import {
   aByteLimit,
   aDelay,
   aFunction,
+  anObservableInput,
   check,
   checkOptions,
+  describe,
   oneOf,
   refusal,
+  type Rule,
 } from '../base/options';
 import { batchRules } from '../batching/options';
+import { BOOKKEEPING_BYTES } from '../delivery/bookkeeping';
 import type { BatchContext } from '../delivery/Context';
 import { collapseRules, deliveryRules, waitingRules } from '../delivery/options';
-import { batchwise } from '../delivery/settings';
+import { batchwise, type SenderSettings } from '../delivery/settings';
 import type { BatchMapOptions } from '../operators/batchMap';
+import { idOf, type Origin } from './format';
+import { toJson } from './serialize';
+import { Space } from './Space';
 import { aStore, type Store } from './Store';
 
-export const NAME = 'durableBatchMap';
+/** What an outbox's write is told. */
+export interface DurableContext extends BatchContext {
+  /**
+   * One for each item: unique, and the same over restarts, so a receiver can tell a repeat. A merged
+   * item has its newest part's.
+   */
+  readonly ids: readonly string[];
+}
 
 /** The defaults are those of `batchMap`, except that retries and throttled waits have no end. */
-export interface DurableBatchMapOptions<T> extends Omit<BatchMapOptions<T>, 'priorityOf'> {
+export interface DurableBatchMapOptions<T> extends Omit<
+  BatchMapOptions<T>,
+  'priorityOf' | 'whenFailed' | 'ordered'
+> {
   /** `fileStore(folder)`, `indexedDbStore(name)`, `memoryStore()` for tests, or your own. */
   readonly store: Store;
   /**
-   * When a batch is refused for good: `'drop'` deletes it and carries on, and `'error'` ends the
-   * stream and keeps it, so that the next start meets it again.
+   * `'keep'` retries every failure but one that blames the items, which are set aside in the store.
+   * With the others, a batch that is refused for good is deleted by `'drop'`, while `'error'` ends
+   * the stream and leaves it for the next start. Default: `'keep'`.
    */
-  readonly whenFailed: 'error' | 'drop';
+  readonly whenFailed?: 'keep' | 'error' | 'drop' | undefined;
   /** How long to go on delivering after the source ends. The rest is kept. Default: 5,000. */
   readonly graceMs?: number | undefined;
   /**
@@ -36,22 +55,48 @@ export interface DurableBatchMapOptions<T> extends Omit<BatchMapOptions<T>, 'pri
   readonly commitMs?: number | undefined;
   /** Gets the items that now survive a crash, in the order of their arrival. */
   readonly onStored?: ((items: T[]) => void) | undefined;
-  /** If it throws, that item is dropped as `failed`. Default: `JSON.stringify`. */
+  /**
+   * If it throws, that item is dropped as `failed`. Default: JSON, which keeps an Error's message
+   * and refuses a Map, a Set, a Blob and binary data.
+   */
   readonly serialize?: ((item: T) => string) | undefined;
   /** If it throws, `whenFailed` applies to that item. Default: `JSON.parse`. */
   readonly deserialize?: ((text: string) => T) | undefined;
 }
 
+/** Those of `durableBatchMap`. A queue always keeps what fails, and has no source to end. */
+export interface DurableQueueOptions<T> extends Omit<
+  DurableBatchMapOptions<T>,
+  'whenFailed' | 'graceMs' | 'whenOverloaded'
+> {
+  /**
+   * When an item finds no room, `add` errors; or with `'dropOldest'` older items make room.
+   * Default: `'drop'`.
+   */
+  readonly whenOverloaded?: 'drop' | 'dropOldest' | 'error' | undefined;
+}
+
+/** An item as the sender has it. One that was never stored has no origin. */
+export interface Parcel<T> extends Partial<Origin> {
+  readonly item: T;
+  readonly key?: unknown;
+}
+
 /** The options, checked and filled in once for all of an operator's subscriptions. */
 export type OutboxSettings<T> = ReturnType<typeof outboxSettings<T>>;
 
+type Write<T> = (items: T[], context: DurableContext) => unknown;
+
 export function outboxSettings<T>(
-  write: (items: T[], context: BatchContext) => unknown,
-  given: DurableBatchMapOptions<T>,
+  name: 'durableBatchMap' | 'DurableQueue',
+  write: Write<T>,
+  given: DurableBatchMapOptions<T> | DurableQueueOptions<T>,
 ) {
-  const rules = {
+  const isQueue = name === 'DurableQueue';
+  const whenOverloaded = oneOf('drop', 'dropOldest', 'error');
+  const rules: Record<string, Rule> = {
     store: aStore,
-    whenOverloaded: oneOf('drop', 'dropOldest', 'error'),
+    whenOverloaded,
     maxStoredBytes: aByteLimit,
     commitMs: aDelay,
     onStored: aFunction,
@@ -61,45 +106,105 @@ export function outboxSettings<T>(
     ...deliveryRules(),
     ...waitingRules(),
     ...collapseRules(),
+    whenFailed: oneOf('keep', 'error', 'drop'),
   };
-  const options = checkOptions(NAME, given, rules);
-  for (const required of ['store', 'whenOverloaded', 'whenFailed'] as const) {
-    check(NAME, required, options[required], rules[required]);
+  if (isQueue) {
+    delete rules.whenFailed;
+    delete rules.graceMs;
   }
-  const { store, maxStoredBytes = 64 * 2 ** 20 } = options;
+  const options = checkOptions(name, given as DurableBatchMapOptions<T>, rules);
+  check(name, 'store', options.store, aStore);
+  if (!isQueue) check(name, 'whenOverloaded', options.whenOverloaded, whenOverloaded);
+  const { store, maxStoredBytes = 64 * 2 ** 20, whenFailed = 'keep', graceMs = 5000 } = options;
   const { blockBytes = 1 } = store;
   if (maxStoredBytes < blockBytes) {
-    throw refusal(NAME, 'maxStoredBytes', `at least a block of ${blockBytes}`, maxStoredBytes);
+    throw refusal(name, 'maxStoredBytes', `at least a block of ${blockBytes}`, maxStoredBytes);
   }
   return {
+    name,
+    isQueue,
     options,
-    delivery: deliveryOf(write, options),
-    store,
-    blockBytes,
-    maxStoredBytes,
+    whenFailed,
+    sending: sendingOf(name, write, { ...options, whenFailed, graceMs }),
+    space: new Space(maxStoredBytes, blockBytes),
     commitMs: options.commitMs ?? 10,
-    graceMs: options.graceMs ?? 5000,
-    serialize: options.serialize ?? ((item: T) => JSON.stringify(item)),
+    serialize: options.serialize ?? toJson,
     deserialize: options.deserialize ?? ((text: string) => JSON.parse(text) as T),
   } as const;
 }
 
-/** The outbox itself times the grace, and judges which errors end the stream. */
-function deliveryOf<T>(
-  write: (items: T[], context: BatchContext) => unknown,
+function statusOf(error: unknown): number {
+  const { status } = Object(error) as { status?: unknown };
+  return typeof status === 'number' ? status : NaN;
+}
+
+/** Whether the receiver refuses the sender or the address, which says nothing of the items. */
+export function blamesSender(error: unknown): boolean {
+  const status = statusOf(error);
+  const { redirected } = Object(error) as { redirected?: unknown };
+  return (
+    !!redirected || [401, 403, 404, 405, 407].includes(status) || (status >= 300 && status < 400)
+  );
+}
+
+/** A write that gave nothing to wait for may have sent its items, and would at every retry. */
+class NoResultError extends TypeError {}
+
+function isWorthRetrying(error: unknown, keeps: boolean): boolean {
+  if (error instanceof RetryableError || blamesSender(error)) return true;
+  if (!keeps) return error instanceof BatchingError && error.code === 'timeout';
+  const status = statusOf(error);
+  const blamesItems = [400, 409, 413, 422].includes(status) || (status >= 200 && status < 300);
+  return !blamesItems && !(error instanceof NoResultError);
+}
+
+/** The sender's settings. It has parcels, and the user's functions get the items in them. */
+function sendingOf<T>(
+  name: string,
+  write: Write<T>,
   options: DurableBatchMapOptions<T>,
-) {
-  const settings = batchwise<T>(NAME, write, { ...options, whenOverloaded: 'drop' }, 'pulled');
-  const given = options.retry;
-  const policy = settings.retry;
-  const count = given?.count ?? Infinity;
-  const maxThrottledMs =
-    given?.maxThrottledMs ?? (count === Infinity ? Infinity : policy.maxThrottledMs);
+): SenderSettings<Parcel<T>> {
+  const { whenFailed, retry } = options;
+  const settings = batchwise<T>(
+    name,
+    write as (items: T[], context: BatchContext) => unknown,
+    { ...options, whenOverloaded: 'drop', whenFailed: whenFailed === 'error' ? 'error' : 'drop' },
+    'pulled',
+  );
+  const { sizeOf, collapseBy, combine, onDrop } = settings;
+  const count = retry?.count ?? Infinity;
+  const asked = retry?.shouldRetry && settings.retry.shouldRetry;
+  const hasTickets = settings.hasTickets || options.whenOverloaded === 'dropOldest';
+  const itemsOf = (parcels: readonly Parcel<T>[]) => parcels.map(({ item }) => item);
   return {
     ...settings,
+    write(parcels, context) {
+      const ids = (parcels as Origin[] & typeof parcels).map(idOf);
+      const result = write(itemsOf(parcels), Object.assign(context, { ids }));
+      if (typeof result === 'string' || anObservableInput.test(result)) return result;
+      const accepts = anObservableInput.accepts;
+      throw new NoResultError(
+        `${name}: the write's result must be ${accepts}; got ${describe(result)}`,
+      );
+    },
+    sizeOf: sizeOf && (({ item }) => sizeOf(item)),
+    key: settings.key && (({ key }) => key),
+    collapseBy: collapseBy && (({ item }) => collapseBy(item)),
+    combine: combine && ((older, newer) => ({ ...newer, item: combine(older.item, newer.item) })),
+    priorityOf: undefined,
+    onDrop: onDrop && ((drop) => onDrop({ ...drop, items: itemsOf(drop.items) })),
     outlivesBadItems: true,
-    hasTickets: true,
-    retry: { ...policy, count, maxThrottledMs },
-    graceMs: Infinity,
+    hasTickets,
+    itemBookkeepingBytes:
+      BOOKKEEPING_BYTES.item + BOOKKEEPING_BYTES.ack + (hasTickets ? BOOKKEEPING_BYTES.ticket : 0),
+    retry: {
+      ...settings.retry,
+      count,
+      maxThrottledMs:
+        retry?.maxThrottledMs ?? (count === Infinity ? Infinity : settings.retry.maxThrottledMs),
+      shouldRetry: asked
+        ? (error) => (whenFailed === 'drop' && blamesSender(error)) || asked(error)
+        : (error) => isWorthRetrying(error, whenFailed === 'keep'),
+    },
   };
 }

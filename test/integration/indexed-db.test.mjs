@@ -1,217 +1,225 @@
-/* global indexedDB, lib, window -- in functions that run in the page */
+/* global indexedDB, lib, window, IDBDatabase -- in functions that run in the page */
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { after, test } from 'node:test';
-import { require } from 'tsx/cjs/api';
+import { after, before, describe, test } from 'node:test';
 import { install } from './support/install.mjs';
 import { until } from './support/processes.mjs';
 
 install('test/integration/indexed-db');
-const { testStore } = require('../outbox/storeSuite.ts', import.meta.url);
-const { startSite } = await import('./indexed-db/site.mjs');
-const site = await startSite();
-after(() => site.close());
+const { launch, startSite } = await import('./indexed-db/site.mjs');
 
-/** Gives a tab an `indexedDbStore`, and gives its methods here. `listed` is every key it has listed. */
-async function storeIn(tab, name) {
-  await tab.evaluate((name) => {
-    window.store = lib.indexedDbStore(name);
-    window.listed = [];
-  }, name);
-  const call = (method, key, data) =>
-    tab.evaluate(
-      async ([method, key, base64]) => {
-        // A view into a larger buffer, as the suite's own are lost on the way here.
-        const data = base64 && Uint8Array.fromBase64('AAAA' + base64).subarray(3);
-        const result = await lib.lastValueFrom(lib.from(window.store[method](key, data)));
-        return result instanceof Uint8Array ? result.toBase64() : undefined;
-      },
-      [method, key, data && Buffer.from(data).toString('base64')],
+const numbers = (from, to) => Array.from({ length: to - from }, (_, at) => from + at);
+const sampleOf = (version) =>
+  JSON.parse(readFileSync(new URL(`../outbox/${version}/indexed-db.json`, import.meta.url)));
+
+/** Gives a tab a `queue` that posts to its site. `seen` has its latest status, entries and warnings. */
+const startQueue = (tab, options = {}) =>
+  tab.evaluate(({ name = 'edits', isPaused = false, lateMs, ...options }) => {
+    const post = lib.httpWrite((items, { signal }) =>
+      fetch('/items', { method: 'POST', body: JSON.stringify(items), signal }),
     );
-  const open = () =>
-    new Promise((resolve, reject) => {
-      const next = (entries) => {
-        window.listed.push(...entries.map(({ key }) => key));
-        resolve(entries);
-      };
-      window.store.open().subscribe({ next, error: reject });
-    });
-  return {
-    open: () => tab.evaluate(open),
-    put: (key, data) => call('put', key, data),
-    get: (key) => call('get', key).then((base64) => base64 && Buffer.from(base64, 'base64')),
-    delete: (key) => call('delete', key),
-    close: () => call('close'),
-    listed: () => tab.evaluate(() => window.listed.sort().join('')),
-  };
-}
-
-async function openTab(t) {
-  const tab = await site.openTab();
-  t.after(() => tab.close());
-  return tab;
-}
-
-/** Opens a tab for each key, which opens one and the same store and puts that key in it. */
-async function tabsWith(t, keys, name = randomUUID()) {
-  const tabs = [];
-  for (const key of keys) {
-    const tab = await openTab(t);
-    const store = await storeIn(tab, name);
-    await store.open();
-    await store.put(key, Buffer.from(key));
-    tabs.push({ tab, store });
-  }
-  return tabs;
-}
-
-const untilListed = ({ store }, keys) =>
-  until(`${keys} is listed`, async () => (await store.listed()) === keys);
-
-const firstTab = await site.openTab();
-testStore(test, 'indexedDbStore', () => storeIn(firstTab, randomUUID()));
-
-for (const [which, closing] of [
-  ['an older', 0],
-  ['a newer', 1],
-]) {
-  test(`a tab takes over the records of ${which} one when that closes, and not before`, async (t) => {
-    const tabs = await tabsWith(t, 'ab');
-    const [heir, key] = [tabs[1 - closing], 'ab'[closing]];
-    assert.deepEqual([await heir.store.listed(), await heir.store.get(key)], ['', undefined]);
-    await tabs[closing].tab.close();
-    await untilListed(heir, key);
-    assert.equal(String(await heir.store.get(key)), key);
-  });
-}
-
-test('a closed tab’s records go to just one other, and on from there', async (t) => {
-  const [a, b, c] = await tabsWith(t, 'abc');
-  const both = async () => (await a.store.listed()) + (await c.store.listed());
-  await b.tab.close();
-  await until('b has an heir', both);
-  assert.equal(await both(), 'b');
-  const [heir, other, left] = (await a.store.listed()) ? [a, c, 'ab'] : [c, a, 'bc'];
-  await heir.tab.close();
-  await untilListed(other, left);
-});
-
-test('stores whose names begin alike have nothing in common', async (t) => {
-  const name = randomUUID();
-  const [a] = await tabsWith(t, 'a', name);
-  await a.tab.close();
-  const [b] = await tabsWith(t, 'b', name + '2');
-  assert.equal(await b.store.listed(), '');
-});
-
-test('a put past the quota fails with a QuotaExceededError, and stores nothing', async (t) => {
-  // Chromium remembers how much room an origin had, so this takes one that has stored nothing.
-  const unused = await startSite();
-  t.after(() => unused.close());
-  const [tab, { origin }] = [await unused.openTab(), unused];
-  const session = await tab.context().newCDPSession(tab);
-  await session.send('Storage.overrideQuotaForOrigin', { origin, quotaSize: 200_000 });
-  const store = await storeIn(tab, randomUUID());
-  await store.open();
-  const failure = await tab.evaluate(() =>
-    window.store
-      .put(
-        'a',
-        new Uint8Array(1e6).map(() => Math.random() * 256),
-      )
-      .catch((e) => e.name),
-  );
-  assert.equal(failure, 'QuotaExceededError');
-  await store.close();
-  assert.deepEqual(await store.open(), []);
-});
-
-test('an open store does not hold up the deletion of its database', async (t) => {
-  const name = randomUUID();
-  const [{ tab, store }] = await tabsWith(t, 'a', name);
-  const deleteDatabase = (name) =>
-    new Promise((resolve) => {
-      const request = indexedDB.deleteDatabase(`rxjs-batching:${name}`);
-      request.onsuccess = request.onblocked = ({ type }) => resolve(type);
-    });
-  assert.equal(await tab.evaluate(deleteDatabase, name), 'success');
-  await assert.rejects(store.put('b', Buffer.from('b')), /InvalidStateError/);
-});
-
-for (const [reason, spoil] of [
-  ['there are no Web Locks', () => delete window.Navigator.prototype.locks],
-  [
-    'IndexedDB cannot be opened (SecurityError: denied)',
-    () => {
-      indexedDB.open = () => {
-        throw new DOMException('denied', 'SecurityError');
-      };
-    },
-  ],
-]) {
-  test(`it warns, and keeps records in memory, if ${reason}`, async (t) => {
-    const tab = await openTab(t);
-    await tab.evaluate(spoil);
-    const store = await storeIn(tab, 'events');
-    const [warning] = await Promise.all([tab.waitForEvent('console'), store.open()]);
-    assert.ok(warning.text().startsWith(`indexedDbStore: ${reason}`), warning.text());
-    await store.put('a', Buffer.from('a'));
-    assert.equal(String(await store.get('a')), 'a');
-  });
-}
-
-test('a record in format 1 is delivered', async (t) => {
-  const fixture = new URL('../outbox/v1/indexed-db.json', import.meta.url);
-  const tab = await openTab(t);
-  const written = await tab.evaluate(
-    async ({ database, version, objectStore, key, valueBase64 }) => {
-      const opening = indexedDB.open(database, version);
-      opening.onupgradeneeded = () =>
-        opening.result.createObjectStore(objectStore).put(Uint8Array.fromBase64(valueBase64), key);
-      await new Promise((resolve) => (opening.onsuccess = resolve));
-      const outbox = lib.durableBatchMap(async (items) => items, {
-        store: lib.indexedDbStore('v1'),
-        whenOverloaded: 'error',
-        whenFailed: 'error',
-        graceMs: Infinity,
-      });
-      return lib.lastValueFrom(lib.EMPTY.pipe(outbox));
-    },
-    JSON.parse(readFileSync(fixture, 'utf8')),
-  );
-  assert.deepEqual(written, [
-    { id: 1, text: 'plain' },
-    { id: 2, text: 'é 日本語 😀' },
-  ]);
-});
-
-test('what an outbox takes as its page is left is delivered after a reload', async (t) => {
-  const tab = await openTab(t);
-  const startOutbox = ([name, isPaused]) => {
-    window.events = new lib.Subject();
-    window.seen = { stored: [], written: [] };
-    const outbox = lib.durableBatchMap(async (items) => window.seen.written.push(...items), {
+    // Its timers of half a minute take `lateMs`, so that a test need not wait for them.
+    const scheduler = {
+      now: () => Date.now(),
+      schedule: (work, ms) => lib.asyncScheduler.schedule(work, (ms === 30_000 && lateMs) || ms),
+    };
+    const seen = (window.seen = { warnings: [] });
+    window.paused = new lib.BehaviorSubject(isPaused);
+    window.queue = new lib.DurableQueue(post, {
       store: lib.indexedDbStore(name),
-      whenOverloaded: 'error',
-      whenFailed: 'error',
-      pauseWhen: new lib.BehaviorSubject(isPaused),
+      pauseWhen: window.paused,
       flushOn: lib.pageHidden(),
-      onStored: (items) => window.seen.stored.push(...items),
+      retry: { maxDelayMs: 200 },
+      maxAgeMs: 0,
+      scheduler,
+      onWarning: ({ message }) => seen.warnings.push(message),
+      ...options,
     });
-    window.events.pipe(outbox).subscribe();
-  };
-  const name = randomUUID();
-  await tab.evaluate(startOutbox, [name, true]);
-  await tab.evaluate(() => window.events.next('early'));
-  await until('it is stored', () => tab.evaluate(() => window.seen.stored.length));
-  await tab.evaluate(() => {
-    window.addEventListener('visibilitychange', () => window.events.next('hidden'));
-    window.addEventListener('pagehide', () => window.events.next('left'));
+    window.queue.status$.subscribe(({ pending, failed }) => (seen.status = { pending, failed }));
+    window.queue.entries$.subscribe((entries) => (seen.entries = entries));
+  }, options);
+
+async function add(tab, ...items) {
+  for (const item of items) await tab.evaluate((item) => window.queue.add(item), item);
+}
+const seenIn = (tab) => tab.evaluate(() => window.seen);
+const untilPending = (tab, count) =>
+  until(`${count} are pending`, async () => (await seenIn(tab)).status?.pending === count);
+
+for (const browserName of ['Chromium', 'Firefox']) {
+  describe(`indexedDbStore in ${browserName}`, () => {
+    let browser;
+    before(async () => (browser = await launch(browserName)));
+    after(() => browser?.close());
+    const inChromium = browserName === 'Chromium' ? test : () => undefined;
+
+    /** A site of its own, and a tab with a queue for each of the given options. */
+    async function setUp(t, ...optionsOfTabs) {
+      const site = await startSite(browser);
+      t.after(() => site.close());
+      const tabs = [];
+      for (const options of optionsOfTabs) {
+        tabs.push(await site.openTab());
+        if (options) await startQueue(tabs.at(-1), options);
+      }
+      const untilReceived = async (expected) => {
+        await until('all have arrived', () => site.received.length >= expected.length);
+        assert.deepEqual(site.received, expected);
+      };
+      return { site, tabs, untilReceived };
+    }
+
+    test('edits made during an outage, and after a reload beside an idle tab, arrive in order', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, {}, {});
+      const [idle, busy] = tabs;
+      site.status = 503;
+      await add(busy, 0, 1, 2);
+      await until('one is refused', () => site.refusals);
+      await busy.reload();
+      await startQueue(busy);
+      await add(busy, 3);
+      await untilPending(idle, 4);
+      site.status = 204;
+      await untilReceived([0, 1, 2, 3]);
+      for (const tab of tabs) await untilPending(tab, 0);
+    });
+
+    test('what three tabs store in turn arrives once each, in that order', async (t) => {
+      const { tabs, untilReceived } = await setUp(t, {}, {}, {});
+      for (const number of numbers(0, 30)) await add(tabs[number % 3], number);
+      await untilReceived(numbers(0, 30));
+    });
+
+    test('a tab sends for one that is paused, and takes over from one that closes', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, { isPaused: true }, {});
+      const [paused, other] = tabs;
+      await add(paused, 0);
+      await untilReceived([0]);
+      await untilPending(paused, 0);
+      site.status = 503;
+      await add(paused, 1);
+      await until('it is refused', () => site.refusals);
+      await other.close();
+      site.status = 204;
+      await paused.evaluate(() => window.paused.next(false));
+      await untilReceived([0, 1]);
+    });
+
+    test('a tab sees, discards and clears what another is trying to send', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, {}, { isPaused: true });
+      const [sender, other] = tabs;
+      site.status = 503;
+      await add(sender, 'a', 'b');
+      await other.evaluate(() => window.queue.clear());
+      await add(sender, 'c', 'd');
+      const { entries } = await until('both are shown', async () => {
+        const seen = await seenIn(other);
+        return seen.entries?.map(({ item }) => item).join('') === 'cd' && seen;
+      });
+      await other.evaluate((id) => window.queue.discard(id), entries[0].id);
+      site.status = 204;
+      await untilReceived(['d']);
+    });
+
+    for (const [what, spoil] of [
+      ['the site’s data is cleared', () => fetch('/clear').then(() => undefined)],
+      [
+        'the database is deleted',
+        () =>
+          new Promise((resolve) => {
+            indexedDB.deleteDatabase('rxjs-batching:edits').onsuccess = () => resolve();
+          }),
+      ],
+      ['the connection is closed without a word', () => window.connection.close()],
+    ]) {
+      test(`after ${what}, with the page open, new items are delivered`, async (t) => {
+        const { tabs, untilReceived } = await setUp(t, undefined);
+        const [tab] = tabs;
+        await tab.evaluate(() => {
+          const { transaction } = IDBDatabase.prototype;
+          IDBDatabase.prototype.transaction = function (...args) {
+            window.connection = this;
+            return transaction.apply(this, args);
+          };
+        });
+        await startQueue(tab);
+        await add(tab, 0);
+        await tab.evaluate(() => window.queue.flush());
+        await tab.evaluate(spoil);
+        await add(tab, ...numbers(1, 11));
+        await untilReceived(numbers(0, 11));
+      });
+    }
+
+    test('the parts that several tabs left in format 1 are delivered, in order and once', async (t) => {
+      const { tabs, untilReceived } = await setUp(t, undefined);
+      const [tab] = tabs;
+      await tab.evaluate(async ({ database, version, objectStore, key, valueBase64 }) => {
+        const data = Uint8Array.from(atob(valueBase64), (char) => char.charCodeAt(0));
+        const opening = indexedDB.open(database, version);
+        opening.onupgradeneeded = () => {
+          const table = opening.result.createObjectStore(objectStore);
+          table.put(data, key);
+          table.put(data, ['another-part', key[1].replace(/\w+$/, 'other'), key[2]]);
+        };
+        await new Promise((resolve) => (opening.onsuccess = resolve));
+        opening.result.close();
+      }, sampleOf('v1'));
+      await startQueue(tab, { name: 'v1', isPaused: true });
+      await add(tab, 'new');
+      await tab.reload();
+      await startQueue(tab, { name: 'v1' });
+      const old = [
+        { id: 1, text: 'plain' },
+        { id: 2, text: 'é 日本語 😀' },
+      ];
+      await untilReceived([...old, ...old, 'new']);
+    });
+
+    inChromium('what is added as the page is left is delivered after a reload', async (t) => {
+      const { tabs, site } = await setUp(t, { isPaused: true });
+      const [tab] = tabs;
+      await add(tab, 'early');
+      await tab.evaluate(() => {
+        window.addEventListener('visibilitychange', () => window.queue.add('hidden'));
+        window.addEventListener('pagehide', () => window.queue.add('left'));
+      });
+      await tab.reload();
+      await startQueue(tab);
+      await until('all have arrived', () => site.received.length >= 3);
+      assert.deepEqual(site.received.sort(), ['early', 'hidden', 'left']);
+    });
+
+    inChromium('a tab takes over from one that is frozen, which then sends nothing', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, {}, { isPaused: true, lateMs: 500 });
+      const [frozen, other] = tabs;
+      site.status = 503;
+      await add(frozen, 0);
+      await until('it is refused', () => site.refusals);
+      const session = await frozen.createCDPSession();
+      await session.send('Page.setWebLifecycleState', { state: 'frozen' });
+      await other.evaluate(() => window.paused.next(false));
+      site.status = 204;
+      await add(other, 1);
+      await untilReceived([0, 1]);
+      await session.send('Page.setWebLifecycleState', { state: 'active' });
+      await add(frozen, 2);
+      await untilReceived([0, 1, 2]);
+    });
+
+    inChromium('an item past the quota is refused as overload, and later ones go on', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, undefined);
+      const [tab] = tabs;
+      const session = await tab.createCDPSession();
+      await session.send('Storage.overrideQuotaForOrigin', { origin: site.origin, quotaSize: 2e5 });
+      await startQueue(tab);
+      const code = await tab.evaluate(() => {
+        const text = Array.from({ length: 1e5 }, Math.random).join();
+        return window.queue.add(text).then(undefined, (error) => error.code);
+      });
+      assert.equal(code, 'overload');
+      await add(tab, 'small');
+      await untilReceived(['small']);
+    });
   });
-  await tab.reload();
-  await tab.evaluate(startOutbox, [name, false]);
-  const written = () => tab.evaluate(() => window.seen.written);
-  await until('all are written', async () => (await written()).length >= 3);
-  assert.deepEqual((await written()).sort(), ['early', 'hidden', 'left']);
-});
+}

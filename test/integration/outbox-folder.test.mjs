@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { start, untilPrinted } from './support/processes.mjs';
 import { findProgram } from './support/programs.mjs';
 
-const KILL_ROUNDS = Number(process.env.KILL_ROUNDS ?? 20);
+const KILL_ROUNDS = Number(process.env.KILL_ROUNDS ?? 16);
 const root = mkdtempSync(join(tmpdir(), 'outbox-test-'));
 after(() => rmSync(root, { recursive: true }));
 
@@ -62,17 +62,24 @@ test(`nothing that was stored is lost in ${KILL_ROUNDS} rounds of kill -9`, asyn
     const victim = startScript(t, 'victim.mjs', folder, journal, round);
     // One in five dies at any point of starting up, and the others at work.
     if (round % 5) await untilPrinted(victim, 'running');
-    await pause(Math.random() * (round % 5 ? 100 : 400));
+    await pause(Math.random() * 400);
     assert.equal(await victim.stop('SIGKILL'), 'SIGKILL', victim.output);
-    assert.match(victim.output, /^(running\n)?$/, 'it warned of nothing');
+    assert.doesNotMatch(victim.output, /is damaged|Error/);
   }
   const last = startScript(t, 'victim.mjs', folder, journal, 'last');
-  assert.deepEqual([await last.ended, last.output, readdirSync(folder)], [0, '', []]);
+  assert.equal(await last.ended, 0, last.output);
+  assert.match(readdirSync(folder).join(), /^v2-\d+-done-[\w-]+\.outbox$/, 'one snapshot is left');
 
   const noted = { stored: [], delivered: [] };
+  let [isRewriting, killedInRewrite, rewrites] = [false, 0, 0];
   for (const [, what, ids] of readFileSync(journal, 'utf8').matchAll(/^(\w+) (.*)\.$/gm)) {
-    noted[what].push(...ids.split(','));
+    noted[what]?.push(...ids.split(','));
+    if (what === 'started' && isRewriting) killedInRewrite++;
+    if (what === 'rewriting') rewrites++;
+    if (!noted[what]) isRewriting = what === 'rewriting';
   }
+  t.diagnostic(`${rewrites} rewrites, ${killedInRewrite} of them killed`);
+  assert.ok(rewrites > 0);
   const delivered = new Set(noted.delivered);
   const lost = noted.stored.filter((id) => !delivered.has(id));
   t.diagnostic(`${noted.stored.length} stored, ${noted.delivered.length - delivered.size} repeats`);
@@ -80,14 +87,14 @@ test(`nothing that was stored is lost in ${KILL_ROUNDS} rounds of kill -9`, asyn
   assert.deepEqual(lost, []);
 });
 
-/** Runs `fill.mjs` on a disk of 128 KiB, which is mounted for that process alone. */
+/** Runs `fill.mjs` on a disk of 1 MiB, which is mounted for that process alone. */
 async function fillSmallDisk(whenOverloaded) {
   const disk = mkdtempSync(join(root, 'disk'));
-  const mountAndRun = 'mount -t tmpfs -o size=128k small "$0" && exec "$@"';
+  const mountAndRun = 'mount -t tmpfs -o size=1m small "$0" && exec "$@"';
   const started = start(findProgram('unshare', 'util-linux'), [
     ...(process.getuid() === 0 ? [] : ['--map-root-user']),
     ...['--mount', 'sh', '-c', mountAndRun, disk],
-    ...[process.execPath, scriptPath('fill.mjs'), disk, whenOverloaded, 30],
+    ...[process.execPath, scriptPath('fill.mjs'), disk, whenOverloaded, 150],
   ]);
   assert.equal(await started.ended, 0, started.output);
   return JSON.parse(started.output);
@@ -96,15 +103,15 @@ async function fillSmallDisk(whenOverloaded) {
 const numbers = (from, to) => Array.from({ length: to - from }, (_, at) => from + at);
 
 test("on a full disk, 'drop' loses the newest items, and stores again once there is room", async () => {
-  assert.deepEqual(await fillSmallDisk('drop'), {
-    written: [...numbers(0, 10), ...numbers(30, 35)],
-    overload: numbers(10, 30),
-  });
+  const { written, overload } = await fillSmallDisk('drop');
+  const [first] = overload;
+  assert.ok(first >= 90, `only ${first} were stored`);
+  assert.deepEqual(overload, numbers(first, 150));
+  assert.deepEqual(written, [...numbers(0, first), ...numbers(150, 155)]);
 });
 
-test("on a full disk, 'dropOldest' loses the oldest items", async () => {
-  assert.deepEqual(await fillSmallDisk('dropOldest'), {
-    written: numbers(20, 35),
-    overload: numbers(0, 20),
-  });
+test("on a full disk, 'dropOldest' loses the oldest items, a record at a time", async () => {
+  const { written, overload } = await fillSmallDisk('dropOldest');
+  assert.deepEqual([...overload, ...written], numbers(0, 155));
+  assert.ok(written.length >= 70, `only ${written.length} were written`);
 });

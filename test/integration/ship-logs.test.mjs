@@ -31,10 +31,9 @@ test('lines that are refused are kept, and the next run sends them first', async
   const { endpoint, startShipper } = await setUp(t);
   endpoint.status = 401;
   const refused = startShipper();
-  // The input stays open, which must not keep a shipper alive that has failed.
-  refused.input.write('one\r\n\n"two" \\ 日本\n');
+  refused.input.end('one\r\n\n"two" \\ 日本\n');
   assert.equal(await refused.ended, 1);
-  assert.match(refused.output, /401.*\nLines: 3 in all, 0 sent, 3 kept, 0 dropped\n$/);
+  assert.match(refused.output, /401.*\nLines: 3 in all, 0 sent, 3 kept, 0 dropped\n$/s);
 
   endpoint.status = 204;
   const next = startShipper();

@@ -46,11 +46,12 @@ describe('commits', () => {
   });
 
   test('flushOn also has a record sent that is still being read back', (t) => {
-    const options = { store: slowStore({ get: 20 }), flushOn: t.hot('x@5 x@25'), maxAgeMs: 1000 };
-    t.flow(outbox(t, t.write(0), options), {
-      source: 'a@10 |@500',
+    const store = slowStore({ get: 20 }, storeWith('a'));
+    t.flow(outbox(t, t.write(0), { store, flushOn: t.hot('x@15'), maxAgeMs: 1000 }), {
+      source: 'b@0 |@500',
       subs: '^@0 !@500',
-      result: 'a@40 |@500',
+      result: 'a@20 |@500',
+      writes: 'ab@20',
     });
   });
 
@@ -75,7 +76,7 @@ describe('commits', () => {
     });
   });
 
-  test('a record is deleted when its own items are done, whatever earlier ones do', (t) => {
+  test('each item is done when its own write is, whatever those stored with it do', (t) => {
     const store = storeWith('a', 'bc', 'de');
     const write = t.write(10, { a: Infinity, e: Infinity });
     t.flow(outbox(t, write, { store, maxItems: 1, concurrency: 2 }), {
@@ -84,7 +85,7 @@ describe('commits', () => {
       unsub: '!@100',
       result: 'b@10 c@20 d@30',
     });
-    return () => expect(drain(store)).toBe('ade');
+    return () => expect(drain(store)).toBe('ae');
   });
 });
 
@@ -124,7 +125,7 @@ describe('endings', () => {
     return () => expect(drain(inner)).toBe('a');
   });
 
-  test('unsubscribing aborts the write, commits the open group and drops nothing', (t) => {
+  test('unsubscribing aborts the write, commits the open group, drops nothing, and warns of what is left', (t) => {
     const store = memoryStore();
     t.flow(outbox(t, t.write(Infinity), { store }), {
       source: 'a@0 b@20',
@@ -132,7 +133,7 @@ describe('endings', () => {
       unsub: '!@22',
       result: '',
       aborts: 'a@22',
-      warnings: '',
+      warnings: '0@22',
     });
     return () => expect(drain(store)).toBe('ab');
   });
@@ -189,61 +190,63 @@ describe('endings', () => {
 });
 
 describe('faults of the store', () => {
-  const failing = (name, store = memoryStore()) => ({
+  /** A store whose method of this name fails so many times. */
+  const failing = (name, times, store = memoryStore()) => ({
     ...store,
-    [name]: () => throwError(() => boom),
+    [name]: (...args) => (times-- > 0 ? throwError(() => boom) : store[name](...args)),
   });
 
-  test('a failure to open ends the stream, and what waited for it is reported', (t) => {
-    t.flow(outbox(t, t.write(0), { store: slowStore({ open: 30 }, failing('open')) }), {
+  for (const [name, writes, warnings] of [
+    ['open', 'ab@700', '0@0 0@2000'],
+    ['get', 'ab@700', '0@0 0@2000'],
+    ['put', 'b@710', '0@10 0@2000'],
+    ['delete', 'a@0 b@10', '0@0 0@2000'],
+  ]) {
+    test(`a failure to ${name} is warned of, and tried again after 100 ms and twice as long each time`, (t) => {
+      const store = failing(name, 3, name === 'put' ? memoryStore() : storeWith('a'));
+      t.flow(outbox(t, t.write(0), { store }), {
+        source: 'b@0 |@2000',
+        subs: '^@0 !@2000',
+        result: name === 'put' || name === 'delete' ? `${writes} |@2000` : 'a@700 |@2000',
+        writes,
+        warnings,
+      });
+      return () => expect(drain(store)).toBe('');
+    });
+  }
+
+  test('a store that stays broken holds up the end for graceMs and 300 ms, and what it could not take is reported', (t) => {
+    t.flow(outbox(t, t.write(0), { store: failing('put', Infinity), graceMs: 50 }), {
+      source: 'a@0 |@20',
+      subs: '^@0 !@20',
+      result: '#@370',
+      drops: ['a failed@370'],
+    });
+    return () => expect(t.dropErrors).toEqual({ a: boom });
+  });
+
+  test('another owner ends the stream at once, and what waited for the store is reported', (t) => {
+    const locked = Object.assign(new Error('in use'), { code: 'ELOCKED' });
+    const store = slowStore({ open: 30 }, { open: () => throwError(() => locked) });
+    t.flow(outbox(t, t.write(0), { store }), {
       source: 'a@0 b@25',
       subs: '^@0 !@30',
       result: '#@30',
+      error: locked,
       drops: ['ab failed@30'],
-    });
-    return () => expect(t.dropErrors).toEqual({ a: boom, b: boom });
-  });
-
-  test('a failure to read ends the stream, and the record is kept', (t) => {
-    const inner = memoryStore();
-    t.flow(outbox(t, t.write(0), { store: failing('get', inner) }), {
-      source: 'a@0',
-      subs: '^@0 !@10',
-      result: '#@10',
-      writes: '',
-    });
-    return () => expect(drain(inner)).toBe('a');
-  });
-
-  test('a failure to delete ends the stream, and a group that waited for that room is dropped after waitMs', (t) => {
-    const store = slowStore({ delete: 30 }, failing('delete'));
-    t.flow(outbox(t, t.write(0), { store, maxStoredBytes: 100 }), {
-      source: 'a@0 b@20',
-      subs: '^@0 !@40',
-      result: 'a@10 #@80',
-      drops: ['b overload@80'],
     });
   });
 
   test("a failure to close gives its error, and the source's is reported in a warning", (t) => {
     const sourceError = new Error('source');
     const warnings = [];
-    const options = { store: failing('close'), onWarning: (warning) => warnings.push(warning) };
+    const options = { store: failing('close', 1), onWarning: (warning) => warnings.push(warning) };
     t.flow(outbox(t, t.write(5), options), {
       source: t.hot('a@0 #@50', {}, sourceError),
       subs: '^@0 !@50',
       result: 'a@15 #@50',
     });
     return () => expect(warnings).toMatchObject([{ error: sourceError }]);
-  });
-
-  test('a failure to put ends the stream, and what it could not take is reported', (t) => {
-    t.flow(outbox(t, t.write(0), { store: failing('put') }), {
-      source: 'a@0',
-      subs: '^@0 !@10',
-      result: '#@10',
-      drops: ['a failed@10'],
-    });
   });
 });
 

@@ -4,10 +4,14 @@ import { memoryStore } from '../../src/outbox';
 import { outbox, slowStore, storeWith } from '../support/outbox';
 import { byKind, test } from '../support/scenario';
 
-/** A store with room for this many records, which an earlier run left with these groups. */
+/**
+ * A store with room for this many records beside its upkeep, which an earlier run left with these
+ * groups. Each new item fills a record.
+ */
 const roomFor = (records, delaysMs = {}, ...groups) => ({
   store: slowStore(delaysMs, storeWith(...groups)),
-  maxStoredBytes: records * 100,
+  maxStoredBytes: records * 134,
+  serialize: (item) => JSON.stringify(item).padEnd(55),
 });
 const paused = (t, until) => t.flags(`f@${until}`).pipe(startWith(true));
 const evicting = (t) => ({ whenOverloaded: 'dropOldest', pauseWhen: paused(t, 200) });
@@ -15,7 +19,7 @@ const evicting = (t) => ({ whenOverloaded: 'dropOldest', pauseWhen: paused(t, 20
 const oneAtATime = { maxItems: 1, maxQueuedItems: 2 };
 const noRoom = new BatchingError(
   'overload',
-  'durableBatchMap: no room for an item within 50 ms; the store is full or behind',
+  'durableBatchMap: no room for an item; the store is full or behind',
 );
 
 describe('a full store', () => {
@@ -96,12 +100,12 @@ describe('a full store', () => {
   });
 
   test("'dropOldest' reads an unread record for onDrop, and the group waits past waitMs for that", (t) => {
-    const options = { ...roomFor(3, { get: [0, 70] }, 'abcd', 'ef', 'g'), ...oneAtATime };
-    t.flow(outbox(t, t.write(0, { a: 200 }), { ...options, whenOverloaded: 'dropOldest' }), {
-      source: 'h@0 |@500',
+    const options = { ...roomFor(1, { get: 80 }, 'ab'), ...evicting(t) };
+    t.flow(outbox(t, t.write(0), options), {
+      source: 'c@0 |@500',
       subs: '^@0 !@500',
-      result: 'abcdgh@200 |@500',
-      drops: ['ef overload@80'],
+      result: 'c@200 |@500',
+      drops: ['ab overload@90'],
     });
   });
 
@@ -114,13 +118,13 @@ describe('a full store', () => {
     });
   });
 
-  test("'dropOldest' drops a record whose items have been merged with each other", (t) => {
+  test("'dropOldest' hands onDrop the stored items, also those that have been merged since", (t) => {
     const collapseBy = (item) => item.toLowerCase();
     t.flow(outbox(t, t.write(0), { ...roomFor(1, {}, 'aAb'), ...evicting(t), collapseBy }), {
       source: 'c@0 |@500',
       subs: '^@0 !@500',
       result: 'c@200 |@500',
-      drops: ['Ab overload@10'],
+      drops: ['aAb overload@10'],
     });
   });
 
@@ -137,18 +141,21 @@ describe('a full store', () => {
 });
 
 describe('a full disk', () => {
-  /** A store that refuses these puts, counted from 1, with such an error. */
+  /** A store that refuses these commits, counted from 1, with such an error. */
   function refusing(puts, error, inner = memoryStore()) {
     let count = 0;
     const put = (key, data) =>
-      puts.includes(++count) ? throwError(() => error) : inner.put(key, data);
+      isCommit(key, data) && puts.includes(++count)
+        ? throwError(() => error)
+        : inner.put(key, data);
     return slowStore({}, { ...inner, put });
   }
+  const isCommit = (key, data) => !key.includes('done') && data.lastIndexOf(0x1e) === 0;
   const noSpace = { code: 'ENOSPC' };
 
   for (const error of [noSpace, { code: 'EDQUOT' }, { name: 'QuotaExceededError' }]) {
     test(`after ${error.code ?? error.name}, a group is put again once a record has been deleted`, (t) => {
-      t.flow(outbox(t, t.write(30), { store: refusing([2], error), maxStoredBytes: 200 }), {
+      t.flow(outbox(t, t.write(30), { store: refusing([2], error), maxStoredBytes: 267 }), {
         source: 'a@0 b@20 c@45 |@500',
         subs: '^@0 !@500',
         result: 'a@40 b@70 c@100 |@500',
@@ -165,41 +172,42 @@ describe('a full disk', () => {
     });
   });
 
-  test("a group that is refused twice is dropped at once, so 'dropOldest' gives up only one record for it", (t) => {
-    const store = refusing([1, 2], noSpace, storeWith('a', 'b'));
-    t.flow(outbox(t, t.write(0), { store, ...evicting(t) }), {
-      source: 'c@0 |@500',
+  test("a group that is refused three times is dropped at once, so 'dropOldest' gives up only two records for it", (t) => {
+    const records = [...'abc'].map((item) => item.repeat(12));
+    const store = refusing([1, 2, 3], noSpace, storeWith(...records));
+    t.flow(outbox(t, t.write(0), { store, maxStoredBytes: 1000, ...evicting(t) }), {
+      source: 'd@0 |@500',
       subs: '^@0 !@500',
-      result: 'b@200 |@500',
-      drops: ['ac overload@10'],
+      result: 'c@200 |@500',
+      drops: [`${records[0]}${records[1]}d overload@10`],
     });
   });
 });
 
 describe('a store that is behind', () => {
-  /** Eight commits run until the store opens, `i` is queued, and `j` finds no room in memory. */
-  const source = 'a@0 b@1 c@2 d@3 e@4 f@5 g@6 h@7 i@8 j@9 |@500';
+  /** Two items wait in memory for the store to open, and `c` finds no room there. */
+  const source = 'a@0 b@1 c@9 |@500';
   const behind = (t, whenOverloaded) => {
-    const options = { store: slowStore({ open: 100 }), commitMs: 0, maxQueuedItems: 1 };
+    const options = { store: slowStore({ open: 100 }), maxQueuedItems: 1, maxWaitingItems: 1 };
     return outbox(t, () => EMPTY, { ...options, whenOverloaded });
   };
 
-  test("with 'drop', an item waits waitMs for room in memory, and is then dropped", (t) => {
+  test("with 'drop', items wait for it within the limits on memory, and one past those is dropped at once", (t) => {
     t.flow(behind(t, 'drop'), {
       source,
       subs: '^@0 !@500',
       result: '|@500',
-      drops: ['j overload@59'],
+      drops: ['c overload@9'],
     });
   });
 
   test("with 'error', that also stops the source", (t) => {
     t.flow(behind(t, 'error'), {
       source,
-      subs: '^@0 !@59',
+      subs: '^@0 !@9',
       result: '#@100',
       error: noRoom,
-      drops: ['j overload@59'],
+      drops: ['c overload@9'],
     });
   });
 
@@ -208,7 +216,7 @@ describe('a store that is behind', () => {
       source,
       subs: '^@0 !@500',
       result: '|@500',
-      drops: ['i overload@9'],
+      drops: ['a overload@9'],
     });
   });
 });

@@ -3,37 +3,73 @@ import { defer, map, mergeMap, NEVER, of, timer } from 'rxjs';
 
 export const BLOCK_BYTES = 16;
 export const broken = new Error('the disk is broken');
-const full = Object.assign(new Error('the disk is full'), { code: 'ENOSPC' });
+export const full = Object.assign(new Error('the disk is full'), { code: 'ENOSPC' });
 
-const blocks = (data) => Math.ceil(data.length / BLOCK_BYTES) * BLOCK_BYTES;
+const blocks = (length) => Math.ceil(length / BLOCK_BYTES) * BLOCK_BYTES;
+const isSnapshot = (key) => key.includes('-done-');
 
-/** What outlasts a run of the model: records, and the items that each was written with. */
+/** What outlasts a run of the model. */
 export class Disk {
-  records = new Map();
-  itemsOf = new Map();
+  /** What was deleted since the store was opened, which a crash may bring back. */
+  #deleted = new Map();
+  /** An append that has begun, of which a crash may leave a part. */
+  #appending;
+
+  constructor(records = []) {
+    this.records = new Map(records);
+  }
 
   get usedBytes() {
-    return [...this.records.values()].reduce((sum, data) => sum + blocks(data), 0);
+    return [...this.records.values()].reduce((sum, data) => sum + blocks(data.length), 0);
   }
 
-  get items() {
-    return [...this.records.keys()].flatMap((key) => this.itemsOf.get(key));
+  /** A power cut. Records of version 1 come back only if nothing was put since they went. */
+  crash(random) {
+    for (const [key, data] of this.#deleted) if (random() < 0.3) this.records.set(key, data);
+    if (!this.#appending) return;
+    const [key, data] = this.#appending;
+    this.#append(key, data.subarray(0, Math.floor(random() * data.length)));
   }
 
-  /** Flips a bit of a record, and gives its items. */
+  /**
+   * Changes one byte. Gives the items that were committed with it, or `undefined` for a snapshot.
+   * This reads the format as docs/outbox.md gives it, and not with the library's own code.
+   */
   damage(pick) {
     const [key, data] = [...this.records][pick % this.records.size];
-    this.records.set(key, data.with(pick % data.length, data[pick % data.length] | 0x80));
-    return this.itemsOf.get(key);
+    const at = pick % data.length;
+    this.records.set(key, data.with(at, data[at] ^ (1 + (pick % 255))));
+    if (isSnapshot(key)) return undefined;
+    const start = Math.max(0, data.lastIndexOf(0x1e, at));
+    const end = data.indexOf(0x1e, at + 1);
+    const frame = Buffer.from(data.subarray(start, end < 0 ? undefined : end)).toString();
+    return [...frame.matchAll(/^\[(\d+),/gm)].map(([, number]) => Number(number));
+  }
+
+  #append(key, data) {
+    this.records.set(key, Uint8Array.from([...this.records.get(key), ...data]));
+  }
+
+  /** A store that answers at once and never fails. */
+  plainStore() {
+    return {
+      open: () => of([...this.records].map(([key, { length }]) => ({ key, bytes: length }))),
+      put: (key, data) => of(void this.records.set(key, data)),
+      get: (key) => of(this.records.get(key)),
+      delete: (key) => of(void this.records.delete(key)),
+      close: () => of(undefined),
+    };
   }
 
   /**
    * One run's store. Each call takes effect between two random delays, each after a step at which
-   * the run may crash; then nothing more happens.
+   * the run may crash; then nothing more happens. A call may fail before or after its effect.
    */
   storeFor(run) {
-    const { storeMs, failureRate, diskBytes } = run.plan;
+    const { storeMs, failureRate, diskBytes, appends } = run.plan;
     const store = { blockBytes: BLOCK_BYTES, isOpen: false, calls: 0 };
+    this.#deleted.clear();
+    this.#appending = undefined;
     const later = (next) =>
       defer(() => {
         const delayMs = Math.floor(run.random() * storeMs);
@@ -45,10 +81,13 @@ export class Disk {
         run.check(() => assert.equal(store.isOpen, name !== 'open', `${name} out of turn`));
         run.check(() => assert.ok(name !== 'close' || !store.calls, 'closed with calls running'));
         store.calls++;
+        if (name === 'append' && !run.hasCrashed) this.#appending = args;
         return later(() => {
-          const fails = name !== 'close' && run.random() < failureRate;
-          const outcome = fails ? broken : effect(...args);
-          return later(() => of(outcome));
+          const luck = name === 'close' ? 1 : run.random() / failureRate;
+          const hasEffect = luck >= 1 || (luck < 0.3 && name !== 'open');
+          if (name === 'append') this.#appending = undefined;
+          const outcome = hasEffect ? effect(...args) : broken;
+          return later(() => of(luck < 1 ? broken : outcome));
         }).pipe(
           map((outcome) => {
             store.calls--;
@@ -57,22 +96,29 @@ export class Disk {
           }),
         );
       };
+    const append = method('append', (key, data) => {
+      const { length } = this.records.get(key);
+      const fits = this.usedBytes - blocks(length) + blocks(length + data.length) <= diskBytes;
+      this.#append(key, fits ? data : data.subarray(0, blocks(length) - length).subarray(0, -1));
+      return fits ? run.onGrown() : full;
+    });
 
-    return Object.assign(store, {
+    return Object.assign(store, appends && { append }, {
       open: method('open', () => {
         store.isOpen = true;
         return [...this.records].map(([key, { length }]) => ({ key, bytes: length })).reverse();
       }),
       put: method('put', (key, data) => {
         run.check(() => assert.ok(!this.records.has(key), 'a record was overwritten'));
-        if (this.usedBytes + blocks(data) > diskBytes) return full;
+        if (this.usedBytes + blocks(data.length) > diskBytes) return full;
         this.records.set(key, data);
-        this.itemsOf.set(key, Buffer.from(data).toString().split('\n').slice(1, -1).map(Number));
-        return run.onPut();
+        this.#deleted.delete(key);
+        for (const old of this.#deleted.keys()) if (/^\d/.test(old)) this.#deleted.delete(old);
+        return run.onGrown();
       }),
       get: method('get', (key) => this.records.get(key)),
       delete: method('delete', (key) => {
-        run.onDelete(this.itemsOf.get(key));
+        if (this.records.has(key)) this.#deleted.set(key, this.records.get(key));
         this.records.delete(key);
       }),
       close: method('close', () => void (store.isOpen = false)),

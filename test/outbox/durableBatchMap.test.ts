@@ -1,80 +1,73 @@
-import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { EMPTY, from, lastValueFrom, NEVER, of, range, startWith, Subject } from 'rxjs';
-import { BatchMetrics, RetryableError } from '../../src';
+import { EMPTY, range, Subject } from 'rxjs';
+import { RetryableError } from '../../src';
 import { fileStore } from '../../src/node';
 import { durableBatchMap, memoryStore } from '../../src/outbox';
 import { crc32 } from '../../src/outbox/crc32';
 import { scratchFolders, V1 } from './folders';
+import { entriesOf, numbers, paused, run } from './runOutbox';
 
 const newFolder = scratchFolders();
-const required = { whenOverloaded: 'drop', whenFailed: 'error' };
-const paused = { pauseWhen: NEVER.pipe(startWith(true)), graceMs: 0 };
 const boom = new Error('boom');
-const numbers = (from, to) => Array.from({ length: to - from }, (_, at) => from + at);
-
-/** Runs an outbox to its end, and gives all that it did. */
-async function run(source, store, { write = () => of(0), ...options } = {}) {
-  const seen = { written: [], drops: [], warnings: [], error: undefined };
-  const metrics = new BatchMetrics();
-  const outbox = durableBatchMap(
-    (items, context) => (seen.written.push(...items), write(items, context)),
-    {
-      ...{ store, metrics, graceMs: Infinity, ...required },
-      onDrop: (drop) => seen.drops.push(drop),
-      onWarning: ({ message }) => seen.warnings.push(message),
-      ...options,
-    },
-  );
-  await lastValueFrom(from(source).pipe(outbox), { defaultValue: 0 }).catch((error) => {
-    seen.error = error;
-  });
-  return { ...seen, ...metrics.snapshot() };
-}
+const recordsIn = (folder) => readdirSync(folder).filter((name) => !name.includes('-done-'));
 
 /** A folder with three records: 0–99, 100–199 and 200–299. */
 async function folderOfThree() {
   const folder = newFolder();
-  await run(range(300), fileStore(folder), { ...paused, maxItems: 100 });
-  return { folder, middle: join(folder, readdirSync(folder).sort()[1]) };
+  for (const from of [0, 100, 200]) await run(range(from, 100), fileStore(folder), paused);
+  return { folder, middle: join(folder, recordsIn(folder).sort()[1]) };
 }
 
 it.each([
   ['truncated', (path) => truncateSync(path, 200)],
   ['emptied', (path) => truncateSync(path, 0)],
   ['zeroed', (path) => writeFileSync(path, readFileSync(path).fill(0))],
-  ['bit-flipped', (path) => writeFileSync(path, readFileSync(path).fill('0', 11, 12))],
+  ['bit-flipped', (path) => writeFileSync(path, readFileSync(path).fill('0', 30, 31))],
+  ['missing', (path) => rmSync(path)],
 ])('a %s record costs only its own items, and is warned of and deleted', async (_, damage) => {
   const { folder, middle } = await folderOfThree();
   damage(middle);
   expect(await run(EMPTY, fileStore(folder))).toMatchObject({
     written: [...numbers(0, 100), ...numbers(200, 300)],
-    warnings: [expect.stringMatching(/dropped 100 \(100 failed\).* record 0+2-100-\w+ is damaged/)],
+    warnings: [expect.stringMatching(/dropped 100 \(100 failed\).* record v2-0+2-\S+ is damaged/)],
     ...{ drops: [], error: undefined, submitted: 300, processed: 200, dropped: 100, kept: 0 },
   });
-  expect(readdirSync(folder)).toEqual([]);
+  expect(recordsIn(folder)).toEqual([]);
 });
 
-it('a sound record of a later format is an error, and is left alone', async () => {
-  const { folder, middle } = await folderOfThree();
-  const rest = ' 2\nwho knows';
+it.each([
+  ['v3-000000000009-0-run-x', 3],
+  ['000000000009-1-run', 7],
+])('the record %s of a later format is an error, and is left alone', async (key, version) => {
+  const { folder } = await folderOfThree();
+  const path = join(folder, `${key}.outbox`);
+  const rest = ` ${version}\nwho knows`;
   const record = crc32(Buffer.from(rest)).toString(16).padStart(8, '0') + rest;
-  writeFileSync(middle, record);
-  const { written, error, kept } = await run(EMPTY, fileStore(folder));
-  expect([written, kept]).toEqual([numbers(0, 100), 200]);
-  expect(error.message).toMatch(/has format version 2, and this release reads only 1/);
-  expect(readFileSync(middle, 'utf8')).toBe(record);
+  writeFileSync(path, record);
+  const { error, dropped } = await run(EMPTY, fileStore(folder));
+  expect(error.message).toContain(`has format version ${version}`);
+  expect([dropped, readFileSync(path, 'utf8')]).toEqual([0, record]);
 });
 
 it('a folder in format 1 is read', async () => {
   const folder = newFolder();
   cpSync(join(V1, 'folder'), folder, { recursive: true });
-  expect((await run(EMPTY, fileStore(folder))).written).toEqual([
+  expect((await run(['new'], fileStore(folder))).written).toEqual([
     { id: 1, text: 'plain' },
     { id: 2, text: 'é 日本語 😀' },
     { id: 3 },
     '\ud83d',
     null,
+    'new',
   ]);
 });
 
@@ -82,18 +75,16 @@ it('a file whose name no outbox made is neither read nor deleted', async () => {
   const folder = newFolder();
   writeFileSync(join(folder, 'notes.outbox'), 'mine');
   expect(await run([1], fileStore(folder))).toMatchObject({ written: [1], submitted: 1 });
-  expect(readdirSync(folder)).toEqual(['notes.outbox']);
+  expect(recordsIn(folder)).toEqual(['notes.outbox']);
 });
 
-it('maxStoredBytes counts the blocks that small records take on disk', async () => {
+it('maxStoredBytes counts the blocks that records take on disk', async () => {
   const folder = newFolder();
-  const options = { ...paused, maxStoredBytes: 3 * 4096, maxItems: 100, waitMs: 0 };
-  expect(await run(range(500), fileStore(folder), options)).toMatchObject({
-    kept: 300,
-    dropped: 200,
-  });
+  const options = { ...paused, maxStoredBytes: 16 * 4096, waitMs: 0 };
+  const { kept, dropped } = await run(range(20_000), fileStore(folder), options);
+  expect([kept > 8000, kept + dropped]).toEqual([true, 20_000]);
   const blocks = readdirSync(folder).map((name) => statSync(join(folder, name)).blocks);
-  expect(blocks.reduce((sum, count) => sum + count) * 512).toBeLessThanOrEqual(3 * 4096);
+  expect(blocks.reduce((sum, count) => sum + count) * 512).toBeLessThanOrEqual(16 * 4096);
 });
 
 it('an item larger than the store is dropped, and evicts nothing', async () => {
@@ -142,8 +133,19 @@ describe.each(['deserialize', 'sizeOf', 'key'])('if %s throws on a stored item',
 
   it("'error' ends the stream and keeps it", async () => {
     const store = memoryStore();
-    expect(await run([1, 2, 3], store, choosy)).toMatchObject({ error: boom, dropped: 0, kept: 2 });
-    expect((await run(EMPTY, store)).written).toEqual([1, 2, 3]);
+    const options = { ...choosy, whenFailed: 'error' };
+    expect(await run([1, 2, 3], store, options)).toMatchObject({
+      error: boom,
+      dropped: 0,
+      kept: 2,
+    });
+    expect((await run(EMPTY, store)).written).toEqual([2, 3]);
+  });
+
+  it('by default it is set aside, and the others go on', async () => {
+    const store = memoryStore();
+    expect(await run([1, 2, 3], store, choosy)).toMatchObject({ written: [1, 3], kept: 1 });
+    expect(await entriesOf(store)).toMatchObject([{ item: 2, state: 'failed', error: 'boom' }]);
   });
 
   it("'drop' gives it up and carries on", async () => {
@@ -165,27 +167,19 @@ it("whenOversize 'error' ends the stream without storing the item", async () => 
   });
 });
 
-it('items that a write or splitting rejects are deleted, whatever whenFailed says', async () => {
-  const store = memoryStore();
-  const write = async (items, { reject }) => {
-    if (items.includes(3)) throw new RetryableError('bad row', { split: true });
-    if (items.includes(0)) reject(items.indexOf(0), boom);
-  };
-  const { drops, error, processed } = await run(range(6), store, { write });
-  expect([drops.flatMap(({ items }) => items), error, processed]).toEqual([[0, 3], undefined, 4]);
-  expect((await run(EMPTY, store)).submitted).toBe(0);
-});
-
-it('records that a store takes over later go before unread ones of its own', async () => {
-  const [inner, lists, pauses] = [memoryStore(), new Subject(), new Subject()];
-  await run(['old'], inner, paused);
-  const found = await lastValueFrom(inner.open());
-  const store = { ...inner, open: () => lists.pipe(startWith([])) };
-  const done = run(range(300), store, { maxItems: 10, pauseWhen: pauses.pipe(startWith(true)) });
-  lists.next(found);
-  pauses.complete();
-  expect((await done).written).toEqual([...numbers(0, 100), 'old', ...numbers(100, 300)]);
-});
+it.each(['drop', 'error'])(
+  'under %p, items that are rejected go to onDrop and are deleted',
+  async (whenFailed) => {
+    const store = memoryStore();
+    const write = async (items, { reject }) => {
+      if (items.includes(3)) throw new RetryableError('bad row', { split: true });
+      if (items.includes(0)) reject(items.indexOf(0), boom);
+    };
+    const { drops, error, processed } = await run(range(6), store, { write, whenFailed });
+    expect([drops.flatMap(({ items }) => items), error, processed]).toEqual([[0, 3], undefined, 4]);
+    expect((await run(EMPTY, store)).submitted).toBe(0);
+  },
+);
 
 it('an onStored that throws ends the stream, and the items stay stored', async () => {
   const onStored = () => {
@@ -203,12 +197,12 @@ it('a long backlog in a synchronous store does not grow the stack', async () => 
 it.each([
   [{ store: undefined }, /store must be a Store/],
   [{ store: { open() {} } }, /store must be a Store/],
-  [{ whenFailed: undefined }, /whenFailed must be/],
+  [{ whenFailed: 'retry' }, /whenFailed must be/],
   [{ whenOverloaded: undefined }, /whenOverloaded must be/],
   [{ priorityOf: () => 0 }, /unknown option 'priorityOf'/],
   [{ commitMs: -1 }, /commitMs must be/],
   [{ store: fileStore('unused'), maxStoredBytes: 100 }, /must be at least a block of 4096/],
 ])('the options %p throw at the call', (options, message) => {
-  const all = { store: memoryStore(), ...required, ...options };
+  const all = { store: memoryStore(), whenOverloaded: 'drop', ...options };
   expect(() => durableBatchMap(() => EMPTY, all)).toThrow(message);
 });

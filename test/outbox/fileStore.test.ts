@@ -38,7 +38,7 @@ function logDisk(root) {
   const { open, rename } = fs;
   jest.spyOn(fs, 'open').mockImplementation(async (path, ...rest) => {
     const file = await open(path, ...rest);
-    for (const method of ['sync', 'close']) {
+    for (const method of ['sync', 'datasync', 'close']) {
       const act = file[method].bind(file);
       file[method] = () => act().then(() => log.push(`${method} ${nameOf(path)}`));
     }
@@ -87,15 +87,26 @@ describe('the disk', () => {
     },
   );
 
-  it('a bad sector loses one record, and any other failure to read or delete is an error', async () => {
+  it('only a missing file counts as lost, and any other failure to read or delete is an error', async () => {
     const store = await open(newFolder());
     await store.put('a', data);
     failOnce('readFile', 'EIO');
-    expect(await store.get('a')).toBeUndefined();
-    failOnce('readFile', 'EMFILE');
-    await expect(store.get('a')).rejects.toMatchObject({ code: 'EMFILE' });
+    await expect(store.get('a')).rejects.toMatchObject({ code: 'EIO' });
     failOnce('unlink', 'EROFS');
     await expect(store.delete('a')).rejects.toMatchObject({ code: 'EROFS' });
+  });
+
+  it('an append is synced before it ends, and its file stays open for the next', async () => {
+    const folder = newFolder();
+    const store = await open(folder);
+    await store.put('a', data);
+    const log = logDisk(folder);
+    await store.append('a', data);
+    await store.append('a', data);
+    expect(log.join(', ')).toBe('datasync a.outbox, datasync a.outbox');
+    expect([...(await store.get('a'))]).toEqual([...data, ...data, ...data]);
+    await store.close();
+    expect(log.at(-1)).toBe('close a.outbox');
   });
 
   it('a folder that cannot be listed is left unlocked', async () => {
@@ -131,6 +142,17 @@ describe('the lock', () => {
       expect(net.connect.mock.results.map(({ value }) => value.destroyed)).toEqual([true]);
     },
   );
+
+  it('a dead owner’s socket is removed first, since the disk may have no other inode', async () => {
+    const folder = folderWithRival('ECONNREFUSED');
+    const { listen } = net.Server.prototype;
+    jest.spyOn(net.Server.prototype, 'listen').mockImplementation(function (options) {
+      if (readdirSync(folder).length > 0) throw errorOf('ENOSPC');
+      return listen.call(this, options);
+    });
+    await open(folder);
+    expect(readdirSync(folder)).toEqual([expect.not.stringMatching(RIVAL)]);
+  });
 
   it.each([
     ['EAGAIN', 'is in use by another outbox'],

@@ -1,9 +1,12 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { crc32 } from '../../src/outbox/crc32';
-import { decodeRecord, encodeRecord, fromLine, toLine } from '../../src/outbox/format';
+import { decodeItems, encodeItems, fromLine, parseKey, toLine } from '../../src/outbox/format';
+import { version1Record } from './version1';
 
-const keyFor = (itemCount) => `000000000001-${itemCount}-run`;
+const KEY = parseKey('v2-000000000001-0-run-x');
+const commitOf = (commit, ...lines) =>
+  lines.map((line, at) => ({ line, run: 'run', serial: commit + at, commit }));
 
 it('the checksum is that of zlib, at any length and offset', () => {
   fc.assert(
@@ -17,24 +20,58 @@ it('the checksum is that of zlib, at any length and offset', () => {
 });
 
 it('any strings come back from a record exactly', () => {
-  const unit = fc.constantFrom(...'a"\\\n\r\0 é\ufeff😀', '\ud83d', '\ude00');
+  const unit = fc.constantFrom(...'a1"\\\n\r\0\x1e é\ufeff😀', '\ud83d', '\ude00');
   fc.assert(
     fc.property(fc.array(fc.string({ unit, maxLength: 4 }), { minLength: 1 }), (texts) => {
-      const record = encodeRecord(texts.map(toLine));
-      expect(decodeRecord(keyFor(texts.length), record).map(fromLine)).toEqual(texts);
+      const { items } = decodeItems(KEY, encodeItems(commitOf(0, ...texts.map(toLine)), 'run'));
+      expect(items.map(({ line }) => fromLine(line))).toEqual(texts);
     }),
     { seed: 1, numRuns: 500 },
   );
 });
 
-it('a record is damaged by any flipped bit, any cut, any zeroed tail, or a wrong count', () => {
-  const record = encodeRecord(['{"a":1}', '"é"']);
+it('a rewritten record keeps each item’s run and serial, across the gaps', () => {
+  const items = [
+    ...commitOf(5, 'a', 'b', 'c', 'd').toSpliced(1, 2),
+    { line: 'e', run: 'other', serial: 0, commit: 0 },
+  ];
+  expect(decodeItems(KEY, encodeItems(items, 'run')).items).toEqual(items);
+});
+
+it('any value in any one byte costs the items of that commit and no others, and is noticed', () => {
+  const commits = [commitOf(0, '{"a":1}', '"é"'), commitOf(2, '7'), commitOf(3, '8', '9')];
+  const record = encodeItems(commits.flat(), 'run');
+  let hit = -1;
+  record.forEach((byte, at) => {
+    if (byte === 0x1e) hit++;
+    const expected = JSON.stringify(commits.toSpliced(hit, 1).flat());
+    for (let change = 1; change < 256; change++) {
+      const { items, hasBadEnd } = decodeItems(KEY, record.with(at, byte ^ change));
+      const sound = items.filter(Boolean);
+      const isNoticed = hasBadEnd || sound.length < items.length;
+      if (JSON.stringify(sound) !== expected || !isNoticed) throw new Error(`${at} ^ ${change}`);
+    }
+  });
+  expect(hit).toBe(2);
+});
+
+it('a record that is cut or zeroed from any byte on keeps the commits before that', () => {
+  const first = encodeItems(commitOf(0, '1', '2'), 'run');
+  const record = Uint8Array.of(...first, ...encodeItems(commitOf(2, '3'), 'run', 2));
+  for (const at of record.keys()) {
+    for (const data of [record.slice(0, at), record.slice().fill(0, at)]) {
+      expect(decodeItems(KEY, data).items).toHaveLength(at < first.length ? 0 : 2);
+    }
+  }
+});
+
+it('a record of version 1 is damaged by any flipped bit, any cut, or a wrong count', () => {
+  const [key, record] = version1Record(1, [{ a: 1 }, 'é']);
   const damaged = [...record.keys()].flatMap((at) => [
     record.slice(0, at),
-    record.slice().fill(0, at),
     ...Array.from({ length: 8 }, (_, bit) => record.with(at, record[at] ^ (1 << bit))),
   ]);
-  expect(decodeRecord(keyFor(2), record)).toHaveLength(2);
-  expect(damaged.filter((data) => decodeRecord(keyFor(2), data))).toEqual([]);
-  expect(decodeRecord(keyFor(3), record)).toBeUndefined();
+  expect(decodeItems(parseKey(key), record).items).toHaveLength(2);
+  expect(damaged.flatMap((data) => decodeItems(parseKey(key), data).items)).toEqual([]);
+  expect(decodeItems(parseKey(key.replace('-2-', '-3-')), record).items).toEqual([]);
 });

@@ -7,6 +7,7 @@ export function promised(store) {
   return {
     open: () => firstValueFrom(defer(() => store.open())),
     put: (key, data) => last(() => store.put(key, data)),
+    append: (key, data) => last(() => store.append(key, data)),
     get: (key) => last(() => store.get(key)),
     delete: (key) => last(() => store.delete(key)),
     close: () => last(() => store.close()),

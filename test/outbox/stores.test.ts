@@ -18,23 +18,10 @@ const data = Uint8Array.of(1, 2, 3);
 
 testStore(it, 'memoryStore', () => promised(memoryStore()));
 testStore(it, 'fileStore', () => promised(fileStore(newFolder())));
-testStore(it, 'indexedDbStore, without IndexedDB,', () => {
-  jest.spyOn(console, 'warn').mockImplementation(() => undefined);
-  return promised(indexedDbStore('events'));
-});
 
 it.each([undefined, '', 7])('a store refuses the name %p at the call', (name) => {
   expect(() => fileStore(name)).toThrow(/^fileStore: folder must be a string that is not empty/);
   expect(() => indexedDbStore(name)).toThrow(/^indexedDbStore: name must be a string/);
-});
-
-it('indexedDbStore warns once where there is no IndexedDB', async () => {
-  const warn = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
-  const store = promised(indexedDbStore('events'));
-  for (const step of ['open', 'close', 'open', 'close']) await store[step]();
-  expect(warn.mock.calls).toEqual([
-    ["indexedDbStore: there is no IndexedDB, so 'events' is kept in memory and lost on a reload"],
-  ]);
 });
 
 describe('fileStore', () => {

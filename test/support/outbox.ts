@@ -1,4 +1,4 @@
-import { defer, EMPTY, mergeMap, NEVER, of, timer } from 'rxjs';
+import { defer, EMPTY, mergeMap, NEVER, noop, of, timer } from 'rxjs';
 import { durableBatchMap, memoryStore } from '../../src/outbox';
 
 /** A store whose records take a block of 100 bytes each, and whose calls take the given times. */
@@ -40,7 +40,7 @@ export function drain(store) {
 export function storeWith(...groups) {
   const store = memoryStore();
   for (const group of groups) {
-    const options = { store, whenOverloaded: 'drop', whenFailed: 'error' };
+    const options = { store, whenOverloaded: 'drop', onWarning: noop };
     of(...group)
       .pipe(durableBatchMap(() => NEVER, options))
       .subscribe()

@@ -1,46 +1,66 @@
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { chromium } from 'playwright-core';
+import puppeteer from 'puppeteer-core';
 import { chromiumOptions } from '../support/chromium.mjs';
+import { firefoxOptions } from '../support/firefox.mjs';
 
 const root = fileURLToPath(new URL('../../..', import.meta.url));
-const entries = ['rxjs', './dist/index.mjs', './dist/outbox.mjs', './dist/browser.mjs'];
+const entries = ['index', 'outbox', 'browser', 'http'].map((name) => `./dist/${name}.mjs`);
 
-/** A Chromium whose tabs have RxJS and the built library as `lib`, and IndexedDB on a real disk. */
-export async function startSite() {
-  const { outputFiles } = await build({
-    stdin: { contents: entries.map((at) => `export * from '${at}';`).join(''), resolveDir: root },
-    bundle: true,
-    globalName: 'lib',
-    write: false,
-  });
-  const server = createServer(({ url }, response) => {
-    const isScript = url === '/lib.js';
+/** Each has a profile of its own, so IndexedDB is on a real disk. */
+export const launch = (name) =>
+  puppeteer.launch(name === 'Firefox' ? firefoxOptions() : chromiumOptions());
+
+const bundle = build({
+  stdin: {
+    contents: ['rxjs', ...entries].map((at) => `export * from '${at}';`).join(''),
+    resolveDir: root,
+  },
+  bundle: true,
+  globalName: 'lib',
+  write: false,
+});
+
+/**
+ * A new origin, whose pages have RxJS and the built library as `lib`. It answers a POST with its
+ * `status`, and notes the items in `received` or counts one of its `refusals`.
+ */
+export async function startSite(browser) {
+  const [script] = (await bundle).outputFiles;
+  const tabs = [];
+  const server = createServer(async (request, response) => {
+    if (request.method === 'POST') {
+      const items = await json(request).catch(() => []);
+      if (site.status === 204) site.received.push(...items);
+      else site.refusals++;
+      return response.writeHead(site.status).end();
+    }
+    if (request.url === '/clear') response.setHeader('clear-site-data', '"storage"');
+    const isScript = request.url === '/lib.js';
     response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html');
-    response.end(isScript ? outputFiles[0].text : '<!doctype html><script src="/lib.js"></script>');
+    response.end(isScript ? script.text : '<!doctype html><script src="/lib.js"></script>');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${server.address().port}`;
-  // Without a profile, Chromium keeps IndexedDB in memory.
-  const profile = await mkdtemp(join(tmpdir(), 'rxjs-batching-chromium-'));
-  const context = await chromium.launchPersistentContext(profile, chromiumOptions());
 
-  return {
-    origin,
+  const site = {
+    origin: `http://127.0.0.1:${server.address().port}`,
+    status: 204,
+    received: [],
+    refusals: 0,
     async openTab() {
-      const tab = await context.newPage();
-      await tab.goto(origin);
+      const tab = await browser.newPage();
+      tabs.push(tab);
+      await tab.goto(site.origin);
       return tab;
     },
     async close() {
-      await context.close();
+      for (const tab of tabs) if (!tab.isClosed()) await tab.close();
       server.close();
-      await rm(profile, { recursive: true, force: true, maxRetries: 10 });
+      server.closeAllConnections();
     },
   };
+  return site;
 }
