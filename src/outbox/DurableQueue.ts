@@ -54,6 +54,7 @@ interface Flush {
   readonly answer: Answer<DurableFlush>;
   /** It covers the items before this position, which is known once they are all stored. */
   end: number;
+  isDone?: true;
   processed: number;
   failed: number;
   /** What was pending and set aside when it last looked, while another tab may be sending. */
@@ -254,18 +255,34 @@ export class DurableQueue<T> {
     if (this.#publishStatus() || this.#entries.step()) return true;
     if (!isKnown || log.state !== 'open') return false;
     for (const flush of this.#flushes) {
+      if (flush.isDone) continue;
       if (flush.end === Infinity) break;
       if (log.lease) this.#countOthers(flush);
       if ((backlog.find(PENDING)?.position ?? Infinity) < flush.end) {
         if (log.lease) continue;
         break;
       }
-      const { answer, processed, failed } = flush;
-      this.#flushes.delete(flush);
-      sender.call(() => answer.give({ processed, failed }));
+      flush.isDone = true;
+      if (log.isOwner && backlog.isDirty) log.addChore(() => this.#saveAndAnswer(flush));
+      else this.#answer(flush);
       return true;
     }
     return false;
+  }
+
+  /** So that a program which exits on the answer repeats nothing. */
+  *#saveAndAnswer(flush: Flush): Job {
+    try {
+      yield* this.#outbox.log.saveAndDelete();
+    } finally {
+      this.#answer(flush);
+    }
+  }
+
+  #answer(flush: Flush): void {
+    const { answer, processed, failed } = flush;
+    this.#flushes.delete(flush);
+    this.#outbox.sender.call(() => answer.give({ processed, failed }));
   }
 
   /** What another tab has done shows only as a difference between two looks. */

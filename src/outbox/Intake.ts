@@ -21,6 +21,8 @@ const aString: Rule = { accepts: 'a string', test: (value) => typeof value === '
 
 const COMMITS_AT_ONCE = 8;
 const ITEMS_WORTH_A_SYNC = 100;
+/** How far an earlier stage may run ahead of the store. */
+const RECORDS_AHEAD = 4;
 /** If something else is filling the disk, more tries could give it the whole backlog. */
 const REFUSALS_OF_A_COMMIT = 3;
 
@@ -44,6 +46,8 @@ class Group<T> {
   state: 'filling' | 'due' | 'committing' | 'stored' | Settlement = 'filling';
   commit: Commit | undefined;
   isFlushed = false;
+  /** Whether it has an item from an earlier stage that waits for it, so that it need not give up. */
+  isOwed = false;
   refusals = 0;
   /** For `commitMs`, and later for `waitMs`. */
   timer: Unsubscribable | undefined;
@@ -98,8 +102,8 @@ export class Intake<T> {
     return this.#begun.length + this.#line.size === 0;
   }
 
-  /** This runs user code, and may be called from outside the loop. */
-  push(item: T, caller?: Caller): void {
+  /** This runs user code, and may be called from outside the loop. An owed item is past all limits. */
+  push(item: T, caller?: Caller, isOwed = false): void {
     const { sender } = this;
     const { serialize, name } = this.settings;
     const { maxItemBytes } = sender.settings;
@@ -123,9 +127,18 @@ export class Intake<T> {
     const bytes = utf8Bytes(line) + '\n'.length;
     while (!this.#hasRoom(bytes) && this.#dropOldest());
     const isWaiting = !sender.pool.admitted.allows(this.#bytes, bytes);
-    if (this.#hasRoom(bytes)) this.#add({ item, line, bytes, caller, isWaiting });
+    if (isOwed || this.#hasRoom(bytes)) this.#add({ item, line, bytes, caller, isWaiting }, isOwed);
     else sender.signal(() => this.#drop([{ item, caller }], this.#overload()));
     if (sender.hasNews) sender.drain();
+  }
+
+  /** Whether an earlier stage should bring more. If not, what it holds is committed now. */
+  wantsMore(): boolean {
+    if (this.count === 0) return true;
+    const isBehind = this.#bytes > RECORDS_AHEAD * this.settings.space.recordBytes;
+    if (!isBehind && !this.log.needsRoom && this.#hasRoom(1)) return true;
+    if (this.#last instanceof Group) this.#markDue(this.#last);
+    return false;
   }
 
   /** Commits what it holds now. */
@@ -173,7 +186,7 @@ export class Intake<T> {
     return isWithinCount && hasBytes && pool.bookkeeping.free > 0;
   }
 
-  #add(arrival: Arrival<T>): void {
+  #add(arrival: Arrival<T>, isOwed: boolean): void {
     const { sender } = this;
     const { commitMs, space } = this.settings;
     const maxBytes = space.recordBytes - MAX_HEADER_BYTES;
@@ -188,6 +201,7 @@ export class Intake<T> {
       this.#line.push((this.#last = group));
       group.timer = sender.after(commitMs, () => this.#markDue(opened));
     }
+    group.isOwed ||= isOwed;
     group.arrivals.push(arrival);
     group.bytes += arrival.bytes;
     this.#hold(arrival, 1);
@@ -278,7 +292,8 @@ export class Intake<T> {
     if (!isFirst || log.mayFreeRoom) return false;
     if (this.listener.evict(shortfall, this.#ceilingBytes < Infinity)) return false;
     // Once the sender has closed, nothing is delivered that could make room.
-    if (group.wait !== 'over' && !sender.isClosed) return false;
+    const mayWait = group.wait !== 'over' || (group.isOwed && log.records.backlog.pendingCount > 0);
+    if (mayWait && !sender.isClosed) return false;
     return this.#giveUp(group, this.#overload());
   }
 
@@ -323,11 +338,10 @@ export class Intake<T> {
     } else if (commit) {
       commit.publish?.();
       this.listener.onStored(arrivals.map(({ item }) => item));
-      if (this.settings.isQueue) {
-        this.sender.call(() =>
-          commit.items.forEach((it, at) => arrivals[at]?.caller?.onStored(it)),
-        );
-      }
+      this.sender.call(() => {
+        commit.items.forEach((stored, at) => arrivals[at]?.caller?.onStored(stored));
+        this.sender.ackSource?.onAcknowledged();
+      });
     }
     return true;
   }

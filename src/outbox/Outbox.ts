@@ -2,7 +2,7 @@ import type { Subscriber, Unsubscribable } from 'rxjs';
 import { quote } from '../base/quote';
 import type { Failure } from '../base/Run';
 import type { Receiver } from '../batching/Inlet';
-import type { Leaving, Settlement } from '../core/Ack';
+import { PROCESSED, type Leaving, type Settlement } from '../core/Ack';
 import type { Lane } from '../delivery/Lane';
 import { Sender, type Client } from '../delivery/Sender';
 import type { FlushOutcome } from '../metrics/reports';
@@ -11,6 +11,9 @@ import { Feeder } from './Feeder';
 import { Intake, type Barrier } from './Intake';
 import { Log, type Chore } from './Log';
 import type { OutboxSettings, Parcel } from './options';
+
+/** No checkpoint may pass an item that is held only in memory. */
+const NOT_STORED: Settlement = { outcome: 'unconfirmed', isFatal: true };
 
 /** What a `DurableQueue` adds to an outbox. */
 export interface Watcher {
@@ -38,6 +41,7 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
   readonly backlog: Backlog;
   readonly intake: Intake<T>;
   readonly feeder: Feeder<T>;
+  readonly isDurable = true;
   takesItems = true;
   isClosing = true;
   /** The stored items that the metrics have as held. */
@@ -125,12 +129,26 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     return this.holds > 0 || this.needsRecall || !isOwner || lease?.allowsWrites === false;
   }
 
+  get #isDropping(): boolean {
+    return !!this.sender.dropReports?.size;
+  }
+
   connect(): void {
     this.sender.connect();
   }
 
   push(item: T): void {
-    this.intake.push(item);
+    const { ackSource, link } = this.sender;
+    const ack = ackSource?.newAck?.();
+    const caller = ack && {
+      settle: ack.settle.bind(ack),
+      onStored: () => ack.settle(this.#isInMemory ? NOT_STORED : PROCESSED, 0),
+    };
+    this.intake.push(item, caller, link?.isOwed);
+  }
+
+  hasRoom(): boolean {
+    return this.intake.wantsMore();
   }
 
   /** Takes no more items, and goes on delivering for `graceMs`. */
@@ -278,7 +296,7 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     // They have waited already, and a run shorter than `maxAgeMs` would else never send them.
     if (!this.#hasOpened) this.feeder.markDue(backlog.end, 'age');
     const mayDiffer = !this.#hasOpened || (log.lease && !log.records.isCommitting);
-    const more = mayDiffer && !sender.isDropping ? backlog.liveCount - this.storedCount : 0;
+    const more = mayDiffer && !this.#isDropping ? backlog.liveCount - this.storedCount : 0;
     this.#hasOpened = true;
     this.storedCount += more;
     if (more > 0) sender.settings.tally?.submit(more);
@@ -297,7 +315,9 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     const { backlog, sender, log } = this;
     const { options, space } = this.settings;
     if (options.whenOverloaded !== 'dropOldest' || log.upkeep.hasGivenUp) return false;
-    if (this.#isEvicting || sender.isDropping) return true;
+    if (this.#isEvicting) return true;
+    // Once the subscriber has left, nothing limits how long `onDrop` takes.
+    if (this.#isDropping) return !sender.lifetime.closed;
     if (this.#nothingToEvictAt === backlog.version) return false;
     // A full disk has no room for a rewrite, so only a whole record helps.
     if (isDiskFull) this.#addEviction(1, 'overload', true);
@@ -329,7 +349,7 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
       else if (lease.state === 'waiting') log.releaseLease();
       return false;
     }
-    const isInUse = sender.writes > 0 || sender.isDropping || (sends && !lease.isAsked);
+    const isInUse = sender.writes > 0 || this.#isDropping || (sends && !lease.isAsked);
     if (isInUse || !log.isOwner || !upkeep.isReady) return false;
     if (backlog.counts[TAKEN] > 0) {
       this.feeder.recall();
@@ -352,7 +372,8 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     const storeFailure = upkeep.hasGivenUp ? upkeep.failure : undefined;
     if (storeFailure && log.state === 'opening' && intake.fail(storeFailure)) return true;
     const isBusy = upkeep.running + intake.worker.running + this.feeder.worker.running > 0;
-    if (isBusy || !intake.isEmpty || sender.isDropping || this.watcher?.isReading()) return false;
+    if (isBusy || !intake.isEmpty || this.watcher?.isReading()) return false;
+    if (this.#isDropping && !sender.lifetime.closed) return false;
     if (!upkeep.hasGivenUp && (log.isOwner || log.hasChores || !this.isKnown)) {
       if (this.#isInMemory && backlog.liveCount > 0 && this.#nothingToEvictAt < 0) {
         this.#addEviction(Infinity, 'cancelled');

@@ -1,11 +1,13 @@
 import { defer, type Observable, type ObservableInput, type Unsubscribable } from 'rxjs';
 import { resultsOf, type Failure } from '../base/Run';
+import type { Watchdog } from '../core/Watchdog';
 
 /** The outbox's loop. Every answer of a store and every timer comes through it, in order. */
 export interface Loop {
   signal(task: () => void): void;
   after(delayMs: number, task: () => void): Unsubscribable;
   now(): number;
+  readonly watchdog: Watchdog;
 }
 
 /**
@@ -65,6 +67,8 @@ export class Worker {
   }
 
   #resume(job: Job, proceed: () => IteratorResult<Observable<unknown>, void>): void {
+    const { watchdog } = this.loop;
+    watchdog.unwatch(job);
     let next;
     try {
       next = proceed();
@@ -78,6 +82,7 @@ export class Worker {
       return;
     }
     let last: unknown;
+    watchdog.watch(job, 'a call of its store');
     next.value.subscribe({
       next: (value) => (last = value),
       complete: () => this.loop.signal(() => this.#resume(job, () => job.next(last))),

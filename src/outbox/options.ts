@@ -193,6 +193,7 @@ function sendingOf<T>(
     combine: combine && ((older, newer) => ({ ...newer, item: combine(older.item, newer.item) })),
     priorityOf: undefined,
     onDrop: onDrop && ((drop) => onDrop({ ...drop, items: itemsOf(drop.items) })),
+    whenOverloaded: options.whenOverloaded,
     outlivesBadItems: true,
     hasTickets,
     itemBookkeepingBytes:
