@@ -410,7 +410,9 @@ export class Sender<T>
     } else if (this.isClosed && this.dropReports?.size && !this.lifetime.closed) {
       this.#graceTimer ??= this.after(this.settings.graceMs, () => this.#giveUpOnDrop());
     } else if (this.isClosed) {
+      // An outbox's last commit may yet drop items, whose `onDrop` needs a timer too.
       this.#graceTimer?.unsubscribe();
+      this.#graceTimer = undefined;
       if (!this.client.isClosing) super.onIdle();
     }
   }

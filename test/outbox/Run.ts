@@ -86,7 +86,11 @@ export class Run {
     const store = disk.storeFor(this);
     const options = this.#options(store);
     const end = () => (this.#isOver = true);
-    const error = (cause) => (end(), this.check(() => assertExpected(cause)));
+    const mayOutlastGrace = this.plan.dropMs > this.plan.options.graceMs;
+    const error = (cause) => {
+      end();
+      if (cause.code !== 'grace' || !mayOutlastGrace) this.check(() => assertExpected(cause));
+    };
     if (this.plan.isQueue) {
       const none = { whenFailed: undefined, graceMs: undefined };
       const given = Object.entries({ ...options, ...none }).filter(([, it]) => it !== undefined);
