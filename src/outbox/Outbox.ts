@@ -391,7 +391,7 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
   #end(): true {
     const { sender, storedCount, log, intake } = this;
     const failure = this.#sourceFailure;
-    if (storedCount > 0) this.#warn('it has ended with items left in its store');
+    if (this.backlog.liveCount > 0) this.#warn('it has ended with items left in its store');
     sender.settings.tally?.keep(storedCount);
     if (failure && sender.failure && sender.failure.error !== failure.error) {
       sender.warnings.addDisplaced(failure.error);

@@ -54,6 +54,7 @@ export class Run {
   /** `history` has the `disk`, the `random` numbers, the items that are `owed`, and their `ids`. */
   constructor(history, plan) {
     Object.assign(this, { history, plan, random: history.random });
+    this.mayOutlastGrace = plan.dropMs > plan.options.graceMs;
     this.#budget = plan.budgetBytes && new MemoryBudget({ bytes: plan.budgetBytes });
   }
 
@@ -86,10 +87,9 @@ export class Run {
     const store = disk.storeFor(this);
     const options = this.#options(store);
     const end = () => (this.#isOver = true);
-    const mayOutlastGrace = this.plan.dropMs > this.plan.options.graceMs;
     const error = (cause) => {
       end();
-      if (cause.code !== 'grace' || !mayOutlastGrace) this.check(() => assertExpected(cause));
+      if (cause.code !== 'grace' || !this.mayOutlastGrace) this.check(() => assertExpected(cause));
     };
     if (this.plan.isQueue) {
       const none = { whenFailed: undefined, graceMs: undefined };
