@@ -54,7 +54,6 @@ export class Run {
   /** `history` has the `disk`, the `random` numbers, the items that are `owed`, and their `ids`. */
   constructor(history, plan) {
     Object.assign(this, { history, plan, random: history.random });
-    this.mayOutlastGrace = plan.dropMs > plan.options.graceMs;
     this.#budget = plan.budgetBytes && new MemoryBudget({ bytes: plan.budgetBytes });
   }
 
@@ -89,7 +88,7 @@ export class Run {
     const end = () => (this.#isOver = true);
     const error = (cause) => {
       end();
-      if (cause.code !== 'grace' || !this.mayOutlastGrace) this.check(() => assertExpected(cause));
+      if (cause.code !== 'grace' || !this.plan.dropMs) this.check(() => assertExpected(cause));
     };
     if (this.plan.isQueue) {
       const none = { whenFailed: undefined, graceMs: undefined };

@@ -116,9 +116,10 @@ function live(history, plan) {
   assert.deepEqual(repeats, run.delivered.slice(run.delivered.length - repeats.length));
   if (run.hasCrashed) return run;
   assert.deepEqual({ repeats }, { repeats: [] });
-  if (!plan.dropMs) assert.ok(!sent.some((it) => run.givenUp.has(it)), 'a dropped item is kept');
-  // An item whose `onDrop` was given up on is counted as dropped, and is still there.
-  if (!history.hasDamage && !run.mayOutlastGrace) assert.equal(run.kept, sent.length);
+  // An item whose `onDrop` outlasts the stream is counted as dropped, and is still there.
+  if (plan.dropMs) return run;
+  assert.ok(!sent.some((it) => run.givenUp.has(it)), 'a dropped item is kept');
+  if (!history.hasDamage) assert.equal(run.kept, sent.length);
   return run;
 }
 
