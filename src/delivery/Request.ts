@@ -9,6 +9,7 @@ import type { Drain } from '../core/Drain';
 import type { FlushOutcome } from '../metrics/reports';
 import { afterBackoff, NO_RETRIES, stallIn, type Backoff } from './backoff';
 import { BatchId, Context, type ContextOwner } from './Context';
+import type { Link } from './Link';
 import type { SenderSettings } from './settings';
 import type { SpentErrors } from './spentErrors';
 import {
@@ -24,6 +25,7 @@ import {
 /** What a request needs of the subscription that it works for. */
 export interface RequestHost<T> extends Drain<T, SenderSettings<T>> {
   readonly spentErrors: SpentErrors;
+  readonly later: Link | undefined;
   /** How many items splitting has rejected since one was accepted. */
   rejectedInARow: number;
   warn(what: string, error: unknown): void;
@@ -172,7 +174,8 @@ export class Request<T> implements RunListener, ContextOwner {
       host.emit(value, isFirst);
       this.isEmitting = false;
     };
-    if (!isLast && !host.settings.ordered) return host.inContext(emit);
+    // A linked stage must have all of one result before the next begins, and before any is done.
+    if (!isLast && !host.settings.ordered && !host.later) return host.inContext(emit);
     if (this.outcomes) this.outcomes.push((lost) => lost ?? host.call(emit));
     else host.call(emit);
     if (!isLast) host.drain();

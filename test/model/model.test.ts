@@ -7,7 +7,7 @@ test.each([
   ['each item is stored or dropped once, and each call answered once', 700, 'items'],
   ['limiters let no write start too soon, and keep none waiting idly', 500, 'limited'],
   ["an operator inside another's write loses nothing, and ends under pressure", 300, 'nested'],
-  ['linked stages never stall, overflow or save a position too soon', 1500, 'pipelines'],
+  ['linked stages never stall, overflow or save a position too soon', 2000, 'pipelines'],
 ])(
   '%s, in %i random schedules',
   (_, numRuns, family) => {

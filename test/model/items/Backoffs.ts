@@ -24,8 +24,9 @@ export class Backoffs {
     assert.equal(itemCount, items.length, 'onRetry miscounted');
     assert.ok(spec.retryCount > 0, 'a retry where none is allowed');
     assert.ok(delayMs >= DELAY_MS && delayMs === (afterMs ?? delayMs), 'a wrong back-off');
-    const throttledMs = items[0].throttledMs + delayMs;
-    assert.ok(!throttled || throttledMs <= spec.maxThrottledMs, 'maxThrottledMs was passed');
+    // A queue begins no wait that would pass the limit. A stream begins any until it has.
+    const leastMs = items[0].throttledMs + (spec.kind === 'queue' ? delayMs : 1);
+    assert.ok(!throttled || leastMs <= spec.maxThrottledMs, 'maxThrottledMs was passed');
     const wait = { since: world.now, until: world.now + delayMs, isNamed: !!afterMs, throttled };
     for (const item of items) item.wait = wait;
   }

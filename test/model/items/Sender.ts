@@ -6,6 +6,8 @@ import { sum } from '../Stream';
 import { Backoffs, DELAY_MS } from './Backoffs';
 import { Tally } from './Tally';
 
+const areTwins = (a, b) => a !== b && a.name !== undefined && a.name === b.name && a.key === b.key;
+
 /** A delivery operator under test, and the receiver that it writes to. */
 export class Sender extends Actor {
   metrics = new library.BatchMetrics();
@@ -100,7 +102,8 @@ export class Sender extends Actor {
     const name = this.spec.merge && spec.name;
     const flaw = canReject && spec.flaw;
     const isFromCallback = this.world.depth > 0;
-    return this.tally.add({ ...spec, ...super.arrive(spec), name, flaw, isFromCallback });
+    const item = this.tally.add({ ...spec, ...super.arrive(spec), name, flaw, isFromCallback });
+    return Object.assign(item, { hadTwin: this.tally.held.some((other) => areTwins(item, other)) });
   }
 
   /** What a write of these sizes counts for, against `maxBytes` and a limiter. */
@@ -142,10 +145,10 @@ export class Sender extends Actor {
     for (const item of items) {
       assert.ok(held.includes(item), 'a write got an item that is not held');
       assert.ok(item.key === key && !item.refusal, 'a write got an item that it must not');
-      const isTwin = (other) => other !== item && other.key === key && other.name === item.name;
-      assert.ok(item.name === undefined || !others.some(isTwin), 'an id is being written twice');
-      // A merged item has the older one's place, unless it has grown out of it.
-      if (item.isSent || item.members.length > 1) continue;
+      assert.ok(!others.some((other) => areTwins(item, other)), 'an id is being written twice');
+      // A merged item has the older one's place, unless it has grown out of it. One whose id was
+      // being written has waited alone.
+      if (item.isSent || item.members.length > 1 || item.hadTwin) continue;
       assert.ok(item.id > (this.newest.get(key) ?? -1), 'an item overtook another');
       this.newest.set(key, item.id);
     }

@@ -83,7 +83,8 @@ class Chain extends CheckedScene {
     this.state = 'ended';
     if (this.hasTakenEnough) return;
     const { items, unread, pulls, spec, saving } = this.head;
-    assert.ok(items.every(isDone), 'a chain completed with an item that is not done');
+    const wanted = items.filter(({ isAfterStop }) => !isAfterStop);
+    assert.ok(wanted.every(isDone), 'a chain completed with an item that is not done');
     if (!pulls || this.isStopped) return;
     assert.equal(unread.length, 0, 'a chain completed before its source');
     const isSaved = this.passed === items.length - 1 && !saving;

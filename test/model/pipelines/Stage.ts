@@ -23,7 +23,8 @@ const links = {
 export const isDone = ({ fate, result, children }) =>
   fate === 'let go' || (fate === 'stored' && result.isEmitted && children.every(isDone));
 
-const isOpen = ({ fate, result }) => fate === 'held' || (fate === 'stored' && !result.isEmitted);
+const isOpen = ({ fate, result, isRejected }) =>
+  fate === 'held' ? !isRejected : fate === 'stored' && !result.isEmitted;
 
 /** One operator of a chain, and its receiver. Each attempt that stores items gives one result. */
 export class Stage extends Actor {
@@ -71,7 +72,7 @@ export class Stage extends Actor {
   }
 
   arrive(spec) {
-    return this.receive({ ...spec, id: this.items.length });
+    return this.receive({ ...spec, id: this.items.length, isAfterStop: this.world.isStopped });
   }
 
   receive(item) {
@@ -172,7 +173,8 @@ export class Stage extends Actor {
     for (const item of items) {
       // The subscriber may leave at a write's result, before that write has ended.
       const wasCutOff = item.fate === 'stored' && world.isEnding;
-      assert.ok(item.fate === 'held' || wasCutOff, 'an item left twice');
+      const missedItsTurn = this.isOrdered && reason === 'unconfirmed' && isOpen(item);
+      assert.ok(item.fate === 'held' || wasCutOff || missedItsTurn, 'an item left twice');
       assert.equal(rejected, !!item.isRejected, 'a drop blamed the wrong party');
       Object.assign(item, { fate: 'dropped', result: undefined });
     }
