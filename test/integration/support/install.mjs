@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -7,21 +7,23 @@ const root = fileURLToPath(new URL('../../..', import.meta.url));
 // With scripts on, npm would build the linked library again for every folder.
 const NPM_FLAGS = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'];
 
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity;
+
 /** Installs the locked dependencies of `examples/<name>`, and returns that folder's path. */
 export const installExample = (name) => install(join('examples', name));
 
-/** The same for any folder of the project. */
+/** The same for any folder of the project. One that is up to date is left alone. */
 export function install(path) {
   if (!existsSync(join(root, 'dist', 'index.mjs'))) {
     throw new Error('The examples run on the built library. Run `npm run build` first.');
   }
-  const folder = join(root, path);
-  execFileSync('npm', ['ci', ...NPM_FLAGS], { cwd: folder, stdio: 'pipe' });
-  return folder;
+  const cwd = join(root, path);
+  // npm writes this file last.
+  const installedAt = changedAt(join(cwd, 'node_modules/.package-lock.json'));
+  if (installedAt < changedAt(join(cwd, 'package-lock.json'))) {
+    execFileSync('npm', ['ci', ...NPM_FLAGS], { cwd, stdio: 'pipe' });
+  }
+  return cwd;
 }
 
-/** Installs what `docs/tools` lacks, which after `npm run test:docs` is nothing. */
-export function installDocsTools() {
-  const cwd = join(root, 'docs', 'tools');
-  execFileSync('npm', ['install', '--no-save', ...NPM_FLAGS], { cwd, stdio: 'pipe' });
-}
+export const installDocsTools = () => install('docs/tools');

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -38,11 +39,13 @@ export function startNode(t, heapMb, script, args, nodeFlags = []) {
 
 export const peakMb = ({ output }) => Number(/peak RSS (\d+) MB/.exec(output)[1]);
 
-/** Polls until `condition` gives something truthy, and returns that. */
+/** Polls until `condition` gives something truthy, and returns that. A long wait polls less often. */
 export async function until(what, condition) {
-  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await pause(20)) {
+  const startedAt = Date.now();
+  for (let waited = 0; waited < 120_000; waited = Date.now() - startedAt) {
     const result = await condition();
     if (result) return result;
+    await pause(Math.min(20 + waited / 50, 200));
   }
   throw new Error(`Gave up waiting until ${what}`);
 }
@@ -58,10 +61,19 @@ export function untilPrinted(started, text) {
   });
 }
 
+/**
+ * A port below those that the system deals out by itself, so that a test which runs beside this one
+ * is not given it before its server starts, or while that is stopped.
+ */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
+  const port = randomInt(10_000, 32_768);
+  const server = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(server, 'listening');
+  } catch (error) {
+    if (error.code === 'EADDRINUSE') return freePort();
+    throw error;
+  }
   await once(server.close(), 'close');
   return port;
 }
