@@ -6,14 +6,17 @@ import { batchMapFrom } from 'rxjs-batching';
 import ts from 'typescript';
 import { folder, samples } from './samples.mjs';
 
-/** The exports of the sample that has a function called `name`. compile.mjs checks its types. */
-export function recipe(name) {
+/** The sample that has a function called `name`, as a module's URL. compile.mjs checks its types. */
+export function recipeUrl(name) {
   const declaration = new RegExp(`function\\*? ${name}\\(`);
   const { code, stem } = samples.find((sample) => declaration.test(sample.code));
   mkdirSync(folder, { recursive: true });
   writeFileSync(`${stem}.mjs`, ts.transpile(code, { target: 'ES2022', module: 'ES2022' }));
-  return import(pathToFileURL(`${stem}.mjs`));
+  return pathToFileURL(`${stem}.mjs`).href;
 }
+
+/** That sample's exports. */
+export const recipe = (name) => import(recipeUrl(name));
 
 /** Delivers the items with three quick retries, and returns a record of each that was dropped. */
 export async function deliver(items, write, options) {
