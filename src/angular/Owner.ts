@@ -2,6 +2,7 @@ import {
   assertInInjectionContext,
   computed,
   DestroyRef,
+  effect,
   inject,
   InjectionToken,
   Injector,
@@ -38,6 +39,7 @@ export class Owner {
   readonly isOnServer: boolean;
   private readonly application;
   private readonly destroyRef;
+  private readonly injector;
   private readonly zone;
 
   /** @param caller The function that needs an injection context. */
@@ -49,6 +51,7 @@ export class Owner {
     this.isOnServer = inject<unknown>(PLATFORM_ID) === 'server';
     this.application = inject(APPLICATION);
     this.destroyRef = inject(DestroyRef);
+    this.injector = inject(Injector);
     this.zone = inject(NgZone);
   }
 
@@ -58,6 +61,20 @@ export class Owner {
 
   onDestroy(close: () => unknown): void {
     this.destroyRef.onDestroy(() => this.outside(close));
+  }
+
+  /** Runs `task` as an effect of `source` would: soon, and after each change, while the owner lives. */
+  onChange(source: Signal<unknown>, task: () => unknown): void {
+    let isAlive = true;
+    this.destroyRef.onDestroy(() => (isAlive = false));
+    const run = () => {
+      source();
+      this.outside(task);
+    };
+    // Not yet: an effect needs the application's ErrorHandler, which may be what is being made.
+    void Promise.resolve().then(
+      () => isAlive && !this.hasApplicationEnded && effect(run, { injector: this.injector }),
+    );
   }
 
   /** Runs `task` outside the zone, and outside any effect or template that made the call. */

@@ -1,2 +1,7 @@
 export { injectBatchLoader, type InjectedBatchLoader } from './injectBatchLoader';
 export { injectBatchQueue, type InjectedBatchQueue } from './injectBatchQueue';
+export {
+  injectDurableQueue,
+  type InjectedDurableQueue,
+  type InjectedDurableQueueOptions,
+} from './injectDurableQueue';

@@ -11,9 +11,10 @@ import { bootstrapApplication } from '@angular/platform-browser';
 import { provideServerRendering, renderApplication } from '@angular/platform-server';
 import { catchError, concat, forkJoin, NEVER, of } from 'rxjs';
 import { bufferTimeOrSize } from 'rxjs-batching';
-import { injectBatchLoader, injectBatchQueue } from 'rxjs-batching/angular';
+import { injectBatchLoader, injectBatchQueue, injectDurableQueue } from 'rxjs-batching/angular';
 import { outsideZone, pageHidden } from 'rxjs-batching/browser';
 import { httpWrite } from 'rxjs-batching/http';
+import { memoryStore } from 'rxjs-batching/outbox';
 
 /** The text of a page that shows what `ask` gives, or its error's status or code. */
 async function render(ask) {
@@ -70,6 +71,17 @@ for (const [name, make] of Object.entries({
     );
   }
 }
+
+test('a durable queue opens no store, and its add errors', async (t) => {
+  const store = memoryStore();
+  const open = t.mock.method(store, 'open');
+  for (const given of [store, () => store])
+    assert.equal(
+      await render(() => injectDurableQueue(of, { store: given }).add(1)),
+      'error closed',
+    );
+  assert.equal(open.mock.callCount(), 0);
+});
 
 test('a buffer outside the zone does not hold up the page', { timeout: 30_000 }, async () => {
   const batches = () =>

@@ -1,7 +1,7 @@
-// Runs the specs of test/angular on two versions of Angular.
+// Runs the specs of test/angular, and the samples of docs/angular.md, on two versions of Angular.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +11,10 @@ import { install } from './support/install.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const specs = join(root, 'test/angular');
+const page = readFileSync(join(root, 'docs/angular.md'), 'utf8');
+const samples = [...page.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code]) => code);
+/** A sample is named after its class or function, which is how the others import it. */
+const nameOf = (code) => /^export (?:class|const|function) (\w+)/m.exec(code)?.[1] ?? 'testing';
 
 const node = (cwd, ...args) =>
   promisify(execFile)(process.execPath, args, {
@@ -25,7 +29,11 @@ function prepare(version) {
   const folder = install(`test/angular/${version}`);
   for (const part of ['package.json', 'dist'])
     cpSync(join(root, part), join(folder, 'node_modules/rxjs-batching', part), { recursive: true });
+  const manual = join(folder, 'dist/manual');
   rmSync(join(folder, 'dist'), { recursive: true, force: true });
+  mkdirSync(manual, { recursive: true });
+  for (const code of samples) writeFileSync(join(manual, `${nameOf(code).toLowerCase()}.ts`), code);
+  cpSync(join(specs, 'actions.ts'), join(manual, 'actions.ts'));
   return folder;
 }
 
@@ -64,13 +72,29 @@ async function runSpecs(folder, names, { hasZone, isProduction }) {
   return /\bpass \d+/.exec(stdout)[0];
 }
 
+test('each sample of the manual has at most 20 lines, and a test', () => {
+  const spec = readFileSync(join(specs, 'manual.spec.ts'), 'utf8');
+  assert.notDeepEqual(samples, []);
+  for (const code of samples) {
+    assert.ok(code.trimEnd().split('\n').length <= 20, nameOf(code));
+    assert.ok(spec.includes(`'manual/${nameOf(code).toLowerCase()}'`), nameOf(code));
+  }
+});
+
 for (const version of ['oldest', 'newest']) {
   const folder = prepare(version);
   describe(`on the ${version} Angular`, { concurrency: 2 }, () => {
+    test('the samples compile', async () => {
+      const files = samples.map((code) => `dist/manual/${nameOf(code).toLowerCase()}.ts`);
+      const flags = '--ignoreConfig --noEmit --strict --skipLibCheck --experimentalDecorators';
+      const target = '--module preserve --target es2022 --types jest';
+      const tsc = join(root, 'node_modules/typescript/bin/tsc');
+      await node(folder, tsc, ...`${flags} ${target}`.split(' '), ...files);
+    });
     for (const hasZone of [false, true]) {
       const how = hasZone ? 'with zone.js' : 'zoneless';
       test(`the specs pass in TestBed, ${how}`, async (t) =>
-        t.diagnostic(await runSpecs(folder, ['inject'], { hasZone })));
+        t.diagnostic(await runSpecs(folder, ['inject', 'durable', 'manual'], { hasZone })));
       test(`a production build renders on a server, ${how}`, async (t) =>
         t.diagnostic(await runSpecs(folder, ['server'], { hasZone, isProduction: true })));
     }
