@@ -1,23 +1,20 @@
 import { finalize, type Subscriber, type Unsubscribable } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { Place } from '../base/Heap';
-import { check, isNumber, type Rule } from '../base/options';
 import { Queue } from '../base/Queue';
 import { reportUnhandled } from '../base/unhandled';
 import { Batch, UNFRAMED } from '../batching/Batch';
-import { drop, measure, passes, refuse, type Measure } from '../batching/screen';
 import { Pool, type Claimant, type Member } from '../budget/Pool';
-import { PROCESSED, type Ack, type Leaving, type Settlement } from '../core/Ack';
+import type { Leaving, Settlement } from '../core/Ack';
 import { Drain } from '../core/Drain';
 import { Watchdog } from '../core/Watchdog';
-import { heapBytes } from '../size/heapBytes';
 import { LONGEST_NAMED_WAIT_MS, type Backoff } from './backoff';
 import { BOOKKEEPING_BYTES } from './bookkeeping';
 import type { Lane } from './Lane';
 import { Lanes } from './Lanes';
 import type { LimiterUser } from './Limiter';
 import { linkAfter, type Link, type Stage } from './Link';
-import { batchOf, Ticket } from './Overflow';
+import type { Ticket } from './Overflow';
 import { Request, type RequestHost } from './Request';
 import type { SenderSettings } from './settings';
 import { SpentErrors } from './spentErrors';
@@ -31,7 +28,7 @@ export interface Client<T> {
   readonly isClosing?: boolean;
   /** Whether it stores the items, which are done from then on. */
   readonly isDurable?: boolean;
-  /** Whether an earlier stage may go on, if that is not for the sender to say. */
+  /** Whether an earlier stage may go on. */
   hasRoom?(readsAhead: boolean): boolean;
   /** Whether no write may start for now. */
   readonly holdsWrites?: boolean;
@@ -41,13 +38,6 @@ export interface Client<T> {
   onIdle?(): void;
   /** A lane holds or does something else than before. */
   onLaneChanged?(lane: Lane<T>): void;
-  /** Makes room for a merged item. If there is none, it says how the newcomer is dropped. */
-  makeRoomToMerge?(
-    lane: Lane<T>,
-    older: Ticket,
-    newer: Ticket,
-    size: number,
-  ): Settlement | undefined;
   /** Whether items that leave are counted by a store, so that only their room is freed here. */
   keeps?(leaving: Leaving<T>, settlement: Settlement): boolean;
   onFlush?(): void;
@@ -57,23 +47,9 @@ export interface Client<T> {
   onClose?(): void;
 }
 
-const aPriority: Rule = {
-  accepts: 'a number',
-  test: (value) => isNumber(value) && !Number.isNaN(value),
-};
-
-/** Each running `onDrop` holds its items, outside the budget. */
-const MOST_DROP_REPORTS = 16;
-
-const SAMPLE_EVERY_ITEMS = 1024;
-/** `{}` has room for four properties, which `heapBytes` cannot see. */
-const LEAST_OBJECT_BYTES = 56;
-/** So that one large item does not stand for a million small ones. */
-const MOST_EXCESS_BYTES = 256;
-
 /**
- * One subscription to a delivery operator, or one queue. It admits items, gives lanes their turns to
- * write, and settles every outcome. When to offer an item is up to its client.
+ * One subscription to a delivery operator, or one queue. It gives lanes their turns to write, and
+ * settles every outcome. Its client brings the items, through an `Admission`.
  */
 export class Sender<T>
   extends Drain<T, SenderSettings<T>>
@@ -88,6 +64,10 @@ export class Sender<T>
   readonly later: Link | undefined;
   /** The items that have arrived and not yet settled. */
   heldItems = 0;
+  /** What each of them is charged for its bookkeeping. */
+  itemBytes: number;
+  /** Its place among those who wait for the pool's bytes. */
+  poolPlace: Place<Claimant> | undefined = undefined;
   /** The attempts that are running. */
   writes = 0;
   rejectedInARow = 0;
@@ -103,13 +83,7 @@ export class Sender<T>
   readonly #order: Queue<Request<T>> | undefined;
   /** Lanes whose first attempts must wait until there is room to keep their back-offs. */
   #deferredTurns: Queue<Lane<T>> | undefined;
-  #poolPlace: Place<Claimant> | undefined;
   #graceTimer: Unsubscribable | undefined;
-  /** The size of the last item admitted, which is the best guess at the next. */
-  #lastSize = 0;
-  /** What each held item is charged for its bookkeeping. */
-  #itemBytes: number;
-  #itemsUntilSample = SAMPLE_EVERY_ITEMS;
 
   constructor(
     subscriber: Subscriber<unknown> | undefined,
@@ -125,12 +99,17 @@ export class Sender<T>
     this.later = linkAfter(subscriber);
     if (settings.isPulled) this.later?.followPull();
     this.#order = settings.ordered ? new Queue() : undefined;
-    this.#itemBytes = settings.itemBookkeepingBytes;
+    this.itemBytes = settings.itemBookkeepingBytes;
   }
 
   /** A share for each write, and one for the batch that fills meanwhile. */
   get slots(): number {
     return this.settings.concurrency + 1;
+  }
+
+  /** How many writes may run at once, now. */
+  get writeLimit(): number {
+    return Math.min(this.settings.concurrency, this.#limiters?.limit ?? Infinity);
   }
 
   get isDurable(): boolean {
@@ -190,74 +169,19 @@ export class Sender<T>
     });
   }
 
-  /** Admits an item, room or no room, from within the loop. Returns its size. */
-  offer(item: T, ownAck?: Ack): number {
-    const ack = this.settings.hasTickets ? new Ticket(ownAck) : ownAck;
-    this.hold(1);
-    const size = measure(this, item);
-    const lane = this.laneFor(item, size, ack);
-    if (lane !== undefined) this.admit(lane, item, size as number, ack);
-    return isNumber(size) ? size : 0;
-  }
-
   /** Items have arrived, or have left if `count` is negative. */
   hold(count: number): void {
     this.heldItems += count;
-    this.pool.bookkeeping.used += count * this.#itemBytes;
-  }
-
-  /** Asks the user's functions about an item; undefined if it was dropped, or merged into another. */
-  laneFor(item: T, size: Measure, ack: Ack | undefined): Lane<T> | undefined {
-    const { sole, overflow } = this.lanes;
-    if (--this.#itemsUntilSample === 0) this.#sampleHeap(item, size);
-    if (overflow !== undefined) return this.#laneForTicket(item, size, ack as Ticket);
-    if (!passes(this, item, size, ack)) return undefined;
-    if (sole !== undefined) return sole;
-    try {
-      const { key } = this.settings;
-      const itsKey = key?.(item);
-      return passes(this, item, size, ack) ? this.lanes.of(itsKey) : undefined;
-    } catch (error) {
-      refuse(this, item, { error }, ack);
-      return undefined;
-    }
-  }
-
-  admit(lane: Lane<T>, item: T, size: number, ack: Ack | undefined): void {
-    this.#lastSize = size;
-    this.settings.tally?.enqueue(size);
-    this.lanes.add(lane, item, size, ack);
-  }
-
-  /** Whether an item of `size` fits, whoever asks. */
-  hasPlenty(size: number): boolean {
-    const { admitted, bookkeeping } = this.pool;
-    return admitted.hasPlenty(size) && this.lanes.queue.hasPlenty(1) && bookkeeping.hasPlenty(0);
+    this.pool.bookkeeping.used += count * this.itemBytes;
   }
 
   /** Whether more may be kept for a lane, by the rule that leaves healthy lanes and streams room. */
   hasBookkeepingRoom(lane?: Lane<T>): boolean {
     const isInUse = lane && !lane.holdsNothing;
     const heldBytes = isInUse
-      ? lane.bookedBytes + (lane.queuedItems + (lane.tail?.count ?? 0)) * this.#itemBytes
+      ? lane.bookedBytes + (lane.queuedItems + (lane.tail?.count ?? 0)) * this.itemBytes
       : (this.lanes.count - 1) * BOOKKEEPING_BYTES.lane;
     return this.pool.bookkeeping.allows(heldBytes, 0);
-  }
-
-  /**
-   * Whether a client that can wait should bring another item. If not, this sets about making room.
-   * One that `readsAhead` gets a batch for each write and one more, however much room there is.
-   */
-  hasRoom(readsAhead: boolean): boolean {
-    const { sole } = this.lanes;
-    if ((this.dropReports?.size ?? 0) >= MOST_DROP_REPORTS) return false;
-    if (readsAhead && sole !== undefined) {
-      const batches = sole.requests + sole.closedBatches;
-      // The limit is at least 1, so need not always be read.
-      if (batches > 1 && batches > Math.min(this.slots - 1, this.#limiters?.limit ?? Infinity))
-        return false;
-    }
-    return this.hasPlenty(this.#lastSize) || this.lanes.isEmpty || this.#findRoom();
   }
 
   /** Drops unsent items of one lane. */
@@ -406,7 +330,7 @@ export class Sender<T>
     const { link } = this;
     if (this.isOpen) {
       this.client.onIdle?.();
-      if (link?.slows) link.isShort = !this.#hasRoomFor(link);
+      if (link?.slows) link.isShort = !this.client.hasRoom?.(link.isBehindPull);
     } else if (this.isClosed && this.dropReports?.size && !this.lifetime.closed) {
       this.#graceTimer ??= this.after(this.settings.graceMs, () => this.#giveUpOnDrop());
     } else if (this.isClosed) {
@@ -430,7 +354,7 @@ export class Sender<T>
   }
 
   protected onEnd(): void {
-    if (this.#poolPlace) this.pool.unblock(this.#poolPlace);
+    if (this.poolPlace) this.pool.unblock(this.poolPlace);
     this.client.onEnd?.();
     this.lanes.markAllDue('end');
     if (!this.#isDone) this.#graceTimer = this.after(this.settings.graceMs, () => this.#giveUp());
@@ -476,14 +400,6 @@ export class Sender<T>
     const { isPulled, whenFailed, onDrop } = this.settings;
     const canWait = isPulled || !!this.link?.isBehindPull;
     return canWait && whenFailed === 'error' && !onDrop && !this.isDurable;
-  }
-
-  #hasRoomFor({ isBehindPull }: Link): boolean {
-    const { client, lanes } = this;
-    if (client.hasRoom) return client.hasRoom(isBehindPull);
-    if (!this.pool.underPressure || lanes.isEmpty) return this.hasRoom(isBehindPull);
-    lanes.markAllDue('pressure');
-    return false;
   }
 
   #giveUpOnDrop(): void {
@@ -562,96 +478,5 @@ export class Sender<T>
     this.writes += change;
     lane.writes += change;
     this.settings.tally?.load.countInFlight(change * batch.count);
-  }
-
-  /** Whether there is room, though it is scarce. */
-  #findRoom(): boolean {
-    const { lanes, pool } = this;
-    const { queue, heldBytes, sole } = lanes;
-    const { free } = pool.admitted;
-    const size = this.#lastSize;
-    if (!this.hasBookkeepingRoom(sole)) {
-      lanes.markAllDue('budget');
-      return false;
-    }
-    if (queue.free >= 1 || (queue.used === 0 && this.hasSpareSlot)) {
-      // One that holds a batch for each slot may have its slots' part of all that the unbounded
-      // leave, even in the reserve. Among their own kind those parts add up to the whole pool.
-      const shareBytes = ((free + pool.boundedBytes) * this.slots) / pool.slots;
-      const isWithinShare =
-        this.settings.isBounded && size <= free && heldBytes + size <= shareBytes;
-      const need = pool.admitted.need(heldBytes, size);
-      if (need <= free || isWithinShare) return true;
-      pool.block((this.#poolPlace ??= new Place(this)), need, false);
-      if (sole?.writes) return false;
-    }
-    // A spare slot is put to use with the largest open batch that can take it.
-    while (this.hasSpareSlot && lanes.fullest) lanes.markDue(lanes.fullest, 'budget');
-    return false;
-  }
-
-  /** An item is merged before any limit applies, so here its size is judged last. */
-  #laneForTicket(item: T, size: Measure, ticket: Ticket): Lane<T> | undefined {
-    const { name, key, collapseBy, priorityOf } = this.settings;
-    if (ticket.claims === 0) {
-      drop(this, item, { outcome: 'cancelled' }, ticket);
-      return undefined;
-    }
-    try {
-      if (isNumber(size) && this.isOpen) {
-        ticket.key = key?.(item);
-        ticket.id = collapseBy?.(item);
-        if (priorityOf)
-          check(name, 'the result of priorityOf', (ticket.rank = priorityOf(item)), aPriority);
-        if (this.#tryMerge(item, size, ticket)) return undefined;
-      }
-    } catch (error) {
-      size = { error };
-    }
-    return passes(this, item, size, ticket) ? this.lanes.of(ticket.key) : undefined;
-  }
-
-  /** Returns whether the newcomer is dealt with: merged, or dropped. This runs user code. */
-  #tryMerge(newcomer: T, newSize: number, newer: Ticket): boolean {
-    const { lanes } = this;
-    const { combine, tally, hasCallers } = this.settings;
-    const older = lanes.overflow?.olderLike(newer);
-    if (!older) return false;
-    const item = combine ? combine(batchOf<T>(older).at(older.index).item, newcomer) : newcomer;
-    // Whichever of the two `combine` returns, it may have changed it.
-    const size = combine ? measure(this, item) : newSize;
-    if (!passes(this, newcomer, size, newer)) return true;
-    // The user's code may have had the older item withdrawn meanwhile.
-    if (!older.shelf) return false;
-
-    const lane = lanes.of(older.key);
-    const refusal = this.client.makeRoomToMerge?.(lane, older, newer, size);
-    if (refusal) {
-      drop(this, newcomer, refusal, newer);
-      return true;
-    }
-    // A caller keeps its own item, for `resultOf`.
-    const ackBytes = hasCallers ? this.#itemBytes + newSize : BOOKKEEPING_BYTES.ack;
-    if (newer.ack) this.pool.bookkeeping.used += ackBytes;
-    lanes.overflow?.absorb(older, newer, ackBytes);
-    tally?.collapse(size - older.bytes);
-    this.settle({ items: [newcomer], heldBytes: 0, acks: hasCallers ? [] : undefined }, PROCESSED);
-    lanes.replace(lane, older, item, size);
-    this.onLaneChanged(lane);
-    this.hasNews = true;
-    return true;
-  }
-
-  /** An item takes more heap than it measures. A moving average of that is charged for each. */
-  #sampleHeap(item: T, size: Measure): void {
-    this.#itemsUntilSample = SAMPLE_EVERY_ITEMS;
-    if (this.heldItems < SAMPLE_EVERY_ITEMS || !isNumber(size)) return;
-    const bytes = Math.max(heapBytes(item), typeof item === 'object' ? LEAST_OBJECT_BYTES : 0);
-    const excessBytes = Math.min(Math.max(0, bytes - size), MOST_EXCESS_BYTES);
-    const change = Math.round(
-      (this.settings.itemBookkeepingBytes + excessBytes - this.#itemBytes) / 8,
-    );
-    this.#itemBytes += change;
-    this.pool.bookkeeping.used += change * this.heldItems;
   }
 }

@@ -1,4 +1,5 @@
 import { Fuel, fuelFor, type Puller } from '../budget/Fuel';
+import type { Admission } from '../delivery/Admission';
 import type { Sender } from '../delivery/Sender';
 
 /** Says when a pull source may read, and sees to it that the loop runs again when it next may. */
@@ -10,7 +11,10 @@ export class Pace<T> implements Puller {
   /** The fuel for the last item, which is the best guess at the next. */
   #lastFuel = fuelFor(0);
 
-  constructor(private readonly sender: Sender<T>) {
+  constructor(
+    private readonly sender: Sender<T>,
+    private readonly admission: Admission<T>,
+  ) {
     const { pool, settings } = sender;
     this.turnScheduler = settings.givenScheduler;
     this.#fuel = pool.fuel ??= new Fuel(settings.pool?.options.yieldEveryBytes);
@@ -21,8 +25,10 @@ export class Pace<T> implements Puller {
   mayRead(): boolean {
     const { sender } = this;
     const fuel = this.#fuel;
-    if (!(sender.pool.underPressure ? this.#mayReadUnderPressure() : sender.hasRoom(true)))
-      return false;
+    const hasRoom = sender.pool.underPressure
+      ? this.#mayReadUnderPressure()
+      : this.admission.hasRoom(true);
+    if (!hasRoom) return false;
     if (fuel.isEmpty) {
       fuel.stall(this);
       return false;

@@ -1,5 +1,6 @@
 import type { Subscriber } from 'rxjs';
 import { refuse } from '../batching/screen';
+import { Admission } from '../delivery/Admission';
 import { Sender, type Client } from '../delivery/Sender';
 import type { SenderSettings } from '../delivery/settings';
 import { Checkpoint, type CheckpointSettings } from './Checkpoint';
@@ -16,6 +17,7 @@ export interface PullSettings<T> {
 /** Takes items from a source that can wait: it reads only while there is room, and admits them all. */
 export class Puller<T> implements Client<T> {
   readonly #sender: Sender<T>;
+  readonly #admission: Admission<T>;
   readonly #pace: Pace<T>;
   readonly #checkpoint: Checkpoint<T> | undefined;
   #reader: Reader | undefined;
@@ -30,7 +32,8 @@ export class Puller<T> implements Client<T> {
   ) {
     const sender = new Sender(subscriber, settings, this);
     this.#sender = sender;
-    this.#pace = new Pace(sender);
+    this.#admission = new Admission(sender);
+    this.#pace = new Pace(sender, this.#admission);
     this.#checkpoint = pull.checkpoint && new Checkpoint(sender, pull.checkpoint);
     subscriber.add(sender);
   }
@@ -149,6 +152,6 @@ export class Puller<T> implements Client<T> {
       sender.hold(1);
       return refuse(sender, value, { error });
     }
-    this.#pace.onRead(sender.offer(value, ack));
+    this.#pace.onRead(this.#admission.offer(value, ack));
   }
 }

@@ -2,7 +2,8 @@ import type { Subscriber } from 'rxjs';
 import { Queue } from '../base/Queue';
 import type { Receiver } from '../batching/Inlet';
 import { drop, measure, type Measure } from '../batching/screen';
-import type { Ack, Settlement } from '../core/Ack';
+import type { Ack } from '../core/Ack';
+import { Admission } from '../delivery/Admission';
 import { BOOKKEEPING_BYTES } from '../delivery/bookkeeping';
 import type { Lane } from '../delivery/Lane';
 import { Ticket } from '../delivery/Overflow';
@@ -23,6 +24,7 @@ interface Deferred<T> {
 /** Takes items from a source that cannot be slowed: each is admitted, or waits, or is dropped. */
 export class Pusher<T> implements Receiver<T>, Client<T> {
   readonly stream: Sender<T>;
+  readonly #admission: Admission<T>;
   #room: WaitingRoom<T> | undefined;
   /** Whether an item is on its way in, which no other may overtake. */
   #isReceiving = false;
@@ -35,6 +37,9 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
 
   constructor(subscriber: Subscriber<unknown> | undefined, settings: SenderSettings<T>) {
     this.stream = new Sender(subscriber, settings, this);
+    this.#admission = new Admission(this.stream, (...merge) =>
+      this.#waitingRoom.makeRoomToMerge(...merge),
+    );
   }
 
   connect(): void {
@@ -59,13 +64,11 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     if (lane.tail !== undefined) this.#room?.admitFor(lane);
   }
 
-  makeRoomToMerge(
-    lane: Lane<T>,
-    older: Ticket,
-    newer: Ticket,
-    size: number,
-  ): Settlement | undefined {
-    return this.#waitingRoom.makeRoomToMerge(lane, older, newer, size);
+  hasRoom(readsAhead: boolean): boolean {
+    const { pool, lanes } = this.stream;
+    if (!pool.underPressure || lanes.isEmpty) return this.#admission.hasRoom(readsAhead);
+    lanes.markAllDue('pressure');
+    return false;
   }
 
   onFlush(): void {
@@ -94,15 +97,16 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     mayWrite: boolean,
   ): void {
     const { stream } = this;
+    const admission = this.#admission;
     this.#isReceiving = true;
     const measured = known ?? measure(stream, item);
-    const lane = stream.laneFor(item, measured, ack);
+    const lane = admission.laneFor(item, measured, ack);
     if (lane !== undefined) {
       const size = measured as number;
       // None overtakes another.
       if (isOwed) this.#room?.admitFor(lane, true);
-      if (isOwed || (lane.tail === undefined && stream.hasPlenty(size)))
-        stream.admit(lane, item, size, ack);
+      if (isOwed || (lane.tail === undefined && admission.hasPlenty(size)))
+        admission.admit(lane, item, size, ack);
       else this.#waitingRoom.receive(lane, { item, size, ack }, mayWrite);
     }
     this.#isReceiving = false;

@@ -2,6 +2,7 @@ import { quote } from '../base/quote';
 import { measure } from '../batching/screen';
 import type { Quota } from '../budget/Quota';
 import type { Ack, Leaving, Settlement } from '../core/Ack';
+import { Admission } from '../delivery/Admission';
 import type { Lane } from '../delivery/Lane';
 import { Ticket } from '../delivery/Overflow';
 import type { Sender } from '../delivery/Sender';
@@ -51,6 +52,7 @@ export interface FeederListener {
 export class Feeder<T> {
   readonly worker: Worker;
   readonly #backlog: Backlog;
+  readonly #admission: Admission<Parcel<T>>;
   readonly #pace: Pace<Parcel<T>>;
   /** No item from here on has been looked at. */
   #head = 0;
@@ -82,7 +84,8 @@ export class Feeder<T> {
     const { whenOverloaded, collapseBy, combine } = settings.options;
     this.worker = log.newWorker();
     this.#backlog = log.records.backlog;
-    this.#pace = new Pace(sender);
+    this.#admission = new Admission(sender);
+    this.#pace = new Pace(sender, this.#admission);
     this.#claims = whenOverloaded === 'dropOldest' ? new Map() : undefined;
     this.#asideById = collapseBy && !combine ? new Map() : undefined;
   }
@@ -257,9 +260,9 @@ export class Feeder<T> {
     this.#claims?.set(position, claim);
     sender.hold(1);
     const size = measure(sender, parcel);
-    const lane = sender.laneFor(parcel, size, claim.ticket ?? claim);
+    const lane = this.#admission.laneFor(parcel, size, claim.ticket ?? claim);
     if (!lane) return;
-    sender.admit(lane, parcel, size as number, claim.ticket ?? claim);
+    this.#admission.admit(lane, parcel, size as number, claim.ticket ?? claim);
     if (!keyOf || !this.#isFull(lane)) return;
     if (lane.requests + lane.closedBatches === 0) sender.lanes.markDue(lane, 'budget');
     this.#fallBehind(key, position + 1, lane);
