@@ -112,7 +112,6 @@ function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
     whenOverloaded === 'dropOldest' ? ('older' as const) : priorityOf && ('lower' as const);
   const hasTickets = !!evicts || !!collapseBy || hasCallers;
   return {
-    ...batch,
     write: traits.write,
     concurrency,
     gates,
@@ -145,6 +144,8 @@ function senderSettings<T>(options: AnyOptions<T>, traits: Traits<T>) {
     pauseWhen: options.pauseWhen,
     graceMs: options.graceMs ?? Infinity,
     givenScheduler: options.scheduler,
+    // Last: V8 gives each object that begins with a spread a shape of its own, and every item pays.
+    ...batch,
   };
 }
 
