@@ -1,18 +1,16 @@
-// A Jest reporter that writes docs/guarantees.md from the marble tests that have just passed.
+// A Jest reporter that writes test/marbles/README.md from the marble tests that have just passed.
 const { writeFile } = require('node:fs/promises');
-const { basename, join, relative } = require('node:path');
+const { basename, join } = require('node:path');
 const prettier = require('prettier');
 
-const docs = join(__dirname, '../docs');
-const page = join(docs, 'guarantees.md');
+const page = join(__dirname, '../test/marbles/README.md');
 
-const INTRODUCTION = `# Timing guarantees
+const INTRODUCTION = `# Marble tests
 
 <!-- Written by \`npm run docs:guarantees\`. To change a line, rename its test. -->
 
-Each line is the name of a marble test that proves it. The tests run in virtual time, one frame a
-millisecond. On a real clock a timer fires no sooner than the event loop is free, so a deadline can
-be late by as long as your code blocks it.
+Each line is the name of a test that runs in virtual time, one frame a millisecond.
+[The manual](../../docs/timing.md) has the main guarantees.
 
 To run one, give Jest a part of its name: \`npx jest test/marbles -t 'before any newer one'\`.`;
 
@@ -29,7 +27,7 @@ function section({ testFilePath, testResults }) {
     groups.set(heading, [...(groups.get(heading) ?? []), `- ${escape(title)}`]);
   }
   return [
-    `## [${name}](${relative(docs, testFilePath)})`,
+    `## [${name}](${basename(testFilePath)})`,
     ...[...groups].flatMap(([heading, lines]) => [
       heading && `### ${escape(heading)}`,
       lines.join('\n'),

@@ -43,6 +43,12 @@ function samplesIn(page) {
   return found;
 }
 
-const pages = ['README.md', ...filesIn('docs', '.md', false), ...filesIn('src', '.ts', true)];
+export const manual = filesIn('docs', '.md', false);
 
-export const samples = pages.flatMap(samplesIn);
+const all = ['README.md', ...manual, ...filesIn('src', '.ts', true)].flatMap(samplesIn);
+const needsAngular = ({ place, code }) =>
+  place.startsWith('docs/angular.md') || (place.startsWith('README') && code.includes('@angular/'));
+
+/** test/integration compiles and runs these, where Angular is installed. */
+export const angularSamples = all.filter(needsAngular);
+export const samples = all.filter((sample) => !needsAngular(sample));

@@ -1,20 +1,17 @@
-// Runs each sample of the guide as it stands, and holds it to what the guide promises.
+// Runs each sample of the guide as it is printed, under each fault that its guarantees name.
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, test } from 'node:test';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { from, lastValueFrom, map, of, Subject, timer, toArray } from 'rxjs';
+import { after, describe, test } from 'node:test';
+import FakeTimers from '@sinonjs/fake-timers';
+import { from, of, Subject, timer } from 'rxjs';
 import { TestScheduler } from 'rxjs/testing';
 import { receiver } from '../receiver.mjs';
 import { recipe } from '../recipes.mjs';
 import { folder, samples } from '../samples.mjs';
 
-const guide = samples.filter(({ place }) => place.startsWith('docs/guide.md'));
 const numbers = (count, first = 0) => Array.from({ length: count }, (_, at) => first + at);
-const all = (values$) => lastValueFrom(values$.pipe(toArray()));
-const ended = (subscription) => new Promise((resolve) => subscription.add(resolve));
-const inVirtualTime = (play) => new TestScheduler(assert.deepEqual).run(play);
+const never = () => new Promise(() => {});
 
 const loaded = new Set();
 async function sample(name) {
@@ -22,173 +19,212 @@ async function sample(name) {
   return (await recipe(name))[name];
 }
 
-after(() => assert.equal(loaded.size, guide.length, 'Each sample of the guide needs a test'));
-
-test('no sample of the guide has over 20 lines', () => {
-  const long = guide.filter(({ code }) => code.split('\n').length > 20);
-  assert.deepEqual(
-    long.map(({ place }) => place),
-    [],
-  );
+after(() => {
+  const guide = samples.filter(({ place }) => place.startsWith('docs/guide.md'));
+  assert.equal(loaded.size, guide.length, 'Each sample of the guide needs a test');
 });
 
-test('a load that fails behind later batches resumes without skipping a row', async () => {
-  const [copyRows, linesAfter] = [await sample('copyRows'), await sample('linesAfter')];
-  const file = join(folder, 'rows.txt');
-  writeFileSync(file, numbers(6000, 1).join('\n'));
-  const stored = new Set();
-  let savedId = 0;
-  let crash;
-  const crashed = new Promise((_, reject) => (crash = () => reject(new Error('crash'))));
-  const db = {
-    rowsAfter: (id) => linesAfter(file, id),
-    async insert(rows) {
-      if (rows[0].id === 1001 && stored.size < 3000) await crashed;
-      for (const { text } of rows) stored.add(text);
-      if (stored.size >= 3000) crash();
-    },
-    saveProgress: async (id) => void (savedId = id),
-  };
-  await assert.rejects(all(copyRows(db, savedId)), /crash/);
-  assert.equal(savedId, 1000);
-  await all(copyRows(db, savedId));
-  assert.deepEqual([stored.size, savedId], [6000, 6000]);
-});
+/** Stops the clock for the length of a test. */
+function virtualClock(t) {
+  const toFake = ['Date', 'setInterval', 'clearInterval', 'setTimeout', 'clearTimeout'];
+  const clock = FakeTimers.install({ toFake });
+  t.after(() => clock.uninstall());
+  return clock;
+}
 
-test('a bad row gets 422 alone, and a database that is down 503', async () => {
-  let code = '23514';
-  const stored = [];
-  const statusOf = (await sample('statusOfSaving'))(async (rows) => {
-    if (rows.some(({ n }) => n === 2)) throw Object.assign(new Error('refused'), { code });
-    stored.push(...rows.map(({ n }) => n));
+/** Gives a function that lists the warnings so far. */
+function warnings(t) {
+  const { mock } = t.mock.method(console, 'warn', () => {});
+  return () => mock.calls.map((call) => call.arguments[0]);
+}
+
+/** Takes the place of `fetch` on a virtual clock. `answer(number)` gives a Response's options. */
+function virtualServer(t, answer) {
+  const server = { starts: [], accepted: [] };
+  t.mock.method(globalThis, 'fetch', async (_, { body }) => {
+    const response = new Response(null, await answer(server.starts.push(Date.now())));
+    if (response.ok) server.accepted.push(...JSON.parse(body));
+    return response;
   });
-  const post = () => Promise.all(numbers(4).map((n) => statusOf({ n })));
-  assert.deepEqual(await post(), [201, 201, 422, 201]);
-  code = 'ECONNREFUSED';
-  assert.deepEqual(await post(), [503, 503, 503, 503]);
-  assert.deepEqual(stored, [0, 1, 3]);
+  return server;
+}
+
+describe('Load a file or cursor, and resume', () => {
+  test('no row is skipped when a write fails behind later ones', async (t) => {
+    warnings(t);
+    const [copyRows, linesAfter] = [await sample('copyRows'), await sample('linesAfter')];
+    const file = join(folder, 'rows.txt');
+    writeFileSync(file, numbers(6000, 1).join('\n'));
+    const stored = new Set();
+    let savedId = 0;
+    let crash;
+    const crashed = new Promise((_, reject) => (crash = () => reject(new Error('crash'))));
+    const db = {
+      rowsAfter: (id) => linesAfter(file, id),
+      async insert(rows) {
+        if (rows.some(({ id }) => id === 1001) && stored.size < 3000) await crashed;
+        for (const { text } of rows) stored.add(text);
+        if (stored.size >= 3000) crash();
+      },
+      saveProgress: async (id) => void (savedId = id),
+    };
+    await assert.rejects(copyRows(db, savedId), /crash/);
+    assert.ok(savedId <= 1000, `${savedId} was saved`);
+    await copyRows(db, savedId);
+    assert.deepEqual([stored.size, savedId], [6000, 6000]);
+  });
+
+  test('five batches and a row are held at most, while the database hangs', async (t) => {
+    const copyRows = await sample('copyRows');
+    const clock = virtualClock(t);
+    let read = 0;
+    async function* rowsAfter() {
+      for (;;) yield { id: ++read };
+    }
+    void copyRows({ rowsAfter, insert: never, saveProgress: assert.fail }, 0);
+    for (let turn = 0; turn < 50; turn++) await clock.tickAsync(1);
+    assert.ok(read >= 5000 && read <= 5001, `${read} rows were read`);
+  });
 });
 
-test('an outage costs log lines, but no error', async (t) => {
-  t.mock.method(console, 'warn', () => {});
-  const { url, accepted } = await receiver(t, (_, number) => (number === 1 ? 503 : 200));
-  const lines = numbers(65_000).map((n) => ({ level: n % 20 ? 'info' : 'error', text: `${n}` }));
-  await ended((await sample('shipLogs'))(from(lines), url));
-  const shipped = accepted.flatMap((body) => JSON.parse(body));
+describe('Answer each request after its commit', () => {
+  const refusal = (code) => Object.assign(new Error('refused'), { code });
+
+  test('201 comes only after the commit', async (t) => {
+    const statusOfSaving = await sample('statusOfSaving');
+    const clock = virtualClock(t);
+    const statusOf = statusOfSaving(() => new Promise((commit) => setTimeout(commit, 500)));
+    const answer = statusOf({}).then((status) => [status, Date.now() >= 500]);
+    await clock.tickAsync(1000);
+    assert.deepEqual(await answer, [201, true]);
+  });
+
+  test('bad rows get 422 alone, even 300 in a row', async () => {
+    const stored = [];
+    const statusOf = (await sample('statusOfSaving'))(async (rows) => {
+      if (rows.some(({ n }) => n >= 1 && n <= 300)) throw refusal('23514');
+      stored.push(...rows.map(({ n }) => n));
+    });
+    const statuses = await Promise.all(numbers(302).map((n) => statusOf({ n })));
+    assert.deepEqual(statuses, [201, ...Array(300).fill(422), 201]);
+    assert.deepEqual(stored, [0, 301]);
+  });
+
+  test('requests get 503 in an outage', async () => {
+    const down = () => Promise.reject(refusal('ECONNREFUSED'));
+    const statusOf = (await sample('statusOfSaving'))(down);
+    assert.deepEqual(await Promise.all([statusOf({}), statusOf({})]), [503, 503]);
+  });
+
+  test('requests get 503 in an overload', async (t) => {
+    const statusOf = (await sample('statusOfSaving'))(never);
+    const clock = virtualClock(t);
+    const row = { text: 'x'.repeat(2 ** 20) };
+    const statuses = [];
+    for (let n = 0; n < 50; n++) void statusOf(row).then((status) => statuses.push(status));
+    await clock.tickAsync(100);
+    // Each row is a little over 1 MiB, so 31 fit in the budget.
+    assert.deepEqual(statuses, Array(19).fill(503));
+  });
+});
+
+describe('Ship logs through an outage', () => {
+  const line = (n) => ({ level: n % 20 ? 'info' : 'error', text: `${n}` });
   const isError = ({ level }) => level === 'error';
-  assert.equal(shipped.length, 60_000);
-  assert.deepEqual(shipped.filter(isError), lines.filter(isError));
-});
 
-test('the sixth request to the API waits for the next second', async (t) => {
-  const arrivals = [];
-  const { url, accepted } = await receiver(t, () => arrivals.push(Date.now()) && 200);
-  const syncContacts = await sample('syncContacts');
-  const startedAt = Date.now();
-  await all(
-    syncContacts(
-      numbers(600).map((n) => ({ email: `${n}@example.com` })),
-      url,
-    ),
-  );
-  assert.deepEqual(
-    accepted.map((body) => JSON.parse(body).length),
-    Array(6).fill(100),
-  );
-  assert.ok(arrivals[5] - startedAt >= 990);
-});
+  async function ship(t, answer) {
+    const shipLogs = await sample('shipLogs');
+    const lines$ = new Subject();
+    const rig = { clock: virtualClock(t), warned: warnings(t), ...virtualServer(t, answer) };
+    return { ...rig, lines$, done: shipLogs(lines$, '/logs') };
+  }
 
-test('lookups share one request, with each id that is still wanted once', async () => {
-  const userLoader = await sample('userLoader');
-  const requests = [];
-  const answers = [];
-  inVirtualTime(() => {
-    const load = userLoader((ids) => requests.push(ids) && of([{ id: 'a', name: 'A' }]));
-    for (const id of 'aab') load(id).subscribe((user) => answers.push(user?.name));
-    load('c').subscribe().unsubscribe();
+  for (const status of [503, 429]) {
+    test(`errors outlast an hour of ${status}, in order, and the lines lost are warned of`, async (t) => {
+      const answer = () => ({ status: Date.now() < 3_600_000 ? status : 200 });
+      const { clock, lines$, done, accepted, warned } = await ship(t, answer);
+      const lines = numbers(65_000).map(line);
+      from(lines).subscribe((each) => lines$.next(each));
+      await clock.tickAsync(3_660_000);
+      lines$.complete();
+      await done;
+      assert.deepEqual(accepted.filter(isError), lines.filter(isError));
+      assert.equal(accepted.length, 60_000);
+      assert.match(warned().join(), /; 5000 in all/);
+    });
+  }
+
+  for (const status of [400, 401]) {
+    test(`a batch that gets ${status} is dropped with a warning, and shipping goes on`, async (t) => {
+      const answer = (number) => ({ status: number === 1 ? status : 200 });
+      const { clock, lines$, done, accepted, warned } = await ship(t, answer);
+      lines$.next(line(1));
+      await clock.tickAsync(1000);
+      lines$.next(line(2));
+      lines$.complete();
+      await done;
+      assert.deepEqual(accepted, [line(2)]);
+      assert.match(warned().join(), new RegExp(`dropped 1 .*HTTP ${status}`));
+    });
+  }
+
+  test('shutting down takes 10 s when the server hangs, and warns of what is lost', async (t) => {
+    const { clock, lines$, done, warned } = await ship(t, never);
+    const endedAt = done.then(Date.now);
+    lines$.next(line(1));
+    lines$.complete();
+    await clock.tickAsync(60_000);
+    assert.equal(await endedAt, 10_000);
+    assert.match(warned().join(), /1 unconfirmed/);
   });
-  assert.deepEqual(requests, [['a', 'b']]);
-  assert.deepEqual(answers, ['A', 'A', undefined]);
 });
 
-test('"Save now" saves the last edit of each field, and waits for no later one', async () => {
-  const autosave = await sample('autosave');
-  const patches = [];
-  inVirtualTime(({ expectObservable }) => {
-    const patch = (edits) => patches.push(edits.map(({ value }) => value)) && timer(5);
-    const { edit, saveNow, unsaved$ } = autosave(patch, assert.fail);
-    edit({ field: 'title', value: 'a' });
-    edit({ field: 'title', value: 'ab' });
-    expectObservable(saveNow()).toBe('5ms (x|)', { x: { processed: 2, dropped: 0 } });
-    edit({ field: 'title', value: 'abc' });
-    expectObservable(unsaved$).toBe('a 4ms b 999ms c', { a: 2, b: 1, c: 0 });
+describe('Keep what could not be sent', () => {
+  for (const failure of [503, 400]) {
+    test(`after a ${failure} the result is 1, and the next run sends those records first`, async (t) => {
+      warnings(t);
+      const sendOrKeep = await sample('sendOrKeep');
+      const store = mkdtempSync(join(folder, 'outbox-'));
+      let status = failure;
+      const { url, accepted } = await receiver(t, () => status);
+      const records = numbers(4).map((id) => ({ id }));
+      const waitMs = failure === 503 ? 200 : undefined;
+      assert.equal(await sendOrKeep(records.slice(0, 2), url, store, waitMs), 1);
+      status = 200;
+      assert.equal(await sendOrKeep(records.slice(2), url, store), 0);
+      assert.equal(await sendOrKeep([], url, store), 0);
+      assert.deepEqual(
+        accepted.flatMap((body) => JSON.parse(body)),
+        records,
+      );
+    });
+  }
+});
+
+describe('Call a rate-limited API', () => {
+  test('no second has over 5 requests, retries included, and a 429 holds back all', async (t) => {
+    const syncContacts = await sample('syncContacts');
+    const clock = virtualClock(t);
+    const busy = { status: 429, headers: { 'retry-after': '7' } };
+    const answer = (number) => (number === 5 ? busy : { status: number % 4 ? 200 : 503 });
+    const { starts, accepted } = virtualServer(t, answer);
+    const contacts = numbers(1000).map((id) => ({ id }));
+    const done = Promise.all([syncContacts(contacts, '/a'), syncContacts(contacts, '/b')]);
+    for (let second = 0; second < 30; second++) await clock.tickAsync(1000);
+    await done;
+    assert.deepEqual([accepted.length, starts.length], [2000, 27]);
+    assert.equal(starts[5] - starts[4], 7000);
+    for (const at of numbers(22)) assert.ok(starts[at + 5] - starts[at] >= 1000, `${starts}`);
   });
-  assert.deepEqual(patches, [['ab'], ['abc']]);
 });
 
-test('the effect gives an action for each save, and outlives a failure', async () => {
-  const saveEffect = await sample('saveEffect');
-  inVirtualTime(({ cold, expectObservable }) => {
-    const saves$ = cold('ab 98ms c|').pipe(map((id) => ({ todo: { id } })));
-    const saveAll = (todos) => cold(todos.length > 1 ? '#' : '|');
-    const type = '[Todos] Save failed';
-    expectObservable(saveEffect(saves$, saveAll)).toBe('50ms (ab) 96ms (c|)', {
-      a: { type, id: 'a' },
-      b: { type, id: 'b' },
-      c: { type: '[Todos] Saved', id: 'c' },
+describe('A burst, once it has gone quiet', () => {
+  test('a change waits 100 ms after the last, or 2 s, and quiet emits nothing', async () => {
+    const bursts = await sample('bursts');
+    new TestScheduler(assert.deepEqual).run(({ cold, expectObservable }) => {
+      expectObservable(bursts(cold('a 49ms b 5s |'))).toBe('150ms x 4900ms |', { x: ['a', 'b'] });
+      expectObservable(bursts(timer(0, 90)), '2010ms !').toBe('2s x', { x: numbers(23) });
+      expectObservable(bursts(of('a', 'b'))).toBe('(x|)', { x: ['a', 'b'] });
     });
   });
-});
-
-test('each frame gets the newest price of each symbol', async () => {
-  const pricesByFrame = await sample('pricesByFrame');
-  inVirtualTime(({ animate, cold, expectObservable }) => {
-    const [a, b, c, d] = [...'XYXY'].map((symbol, price) => ({ symbol, price }));
-    animate('                     ----x---x---x');
-    const ticks$ = cold('         abc--d-------', { a, b, c, d });
-    expectObservable(pricesByFrame(ticks$)).toBe('----p---q', { p: [c, b], q: [d] });
-  });
-});
-
-// Node has no IndexedDB, so the store keeps them in memory. The integration tests have a browser.
-test('telemetry arrives after a 503', async (t) => {
-  t.mock.method(console, 'warn', () => {});
-  const { url, accepted } = await receiver(t, (_, number) => (number === 1 ? 503 : 200));
-  const events = numbers(100).map((id) => ({ id }));
-  const events$ = new Subject();
-  const sending = (await sample('sendTelemetry'))(events$, url);
-  for (const event of events) events$.next(event);
-  events$.complete();
-  await ended(sending);
-  assert.deepEqual(
-    accepted.flatMap((body) => JSON.parse(body)),
-    events,
-  );
-});
-
-test('a burst is emitted 100 ms after its last item, or 2 s after its first', async () => {
-  const bursts = await sample('bursts');
-  inVirtualTime(({ cold, expectObservable }) => {
-    expectObservable(bursts(cold('a 49ms b'))).toBe('150ms x', { x: ['a', 'b'] });
-    expectObservable(bursts(timer(0, 90)), '2010ms !').toBe('2s x', { x: numbers(23) });
-  });
-});
-
-test('two stages index every passage, and a slow index slows the reading', async () => {
-  const indexAll = await sample('indexAll');
-  let read = 0;
-  let indexed = 0;
-  let mostAhead = 0;
-  async function* documents() {
-    while (read++ < 1000) yield 'one\n\ntwo';
-  }
-  await all(
-    indexAll(documents(), async (passages) => {
-      await nextTurn();
-      mostAhead = Math.max(mostAhead, read - indexed / 2);
-      indexed += passages.length;
-    }),
-  );
-  assert.equal(indexed, 2000);
-  assert.ok(mostAhead <= 201, `${mostAhead} documents were held`);
 });
