@@ -51,7 +51,7 @@ export interface Failure {
 
 export interface RunListener {
   /** `isLast` is true of a promise's value: the work is over, and `onEnd` follows. */
-  onValue(value: unknown, isLast: boolean): void;
+  onValue?(value: unknown, isLast: boolean): void;
   onEnd(failure: Failure | undefined): void;
 }
 
@@ -84,6 +84,11 @@ export class Run extends Subscription implements Observer<unknown> {
     }
   }
 
+  /** The same for a function that may give a plain value. */
+  follow(value: unknown): void {
+    this.start(value instanceof Promise ? value : [value]);
+  }
+
   /** The listener hears no more. */
   stop(): void {
     this.listener = undefined;
@@ -100,7 +105,7 @@ export class Run extends Subscription implements Observer<unknown> {
 
   next(value: unknown): void {
     if (this.isResultDone) return;
-    if (isPlain(value)) this.listener?.onValue(value, false);
+    if (isPlain(value)) this.listener?.onValue?.(value, false);
     else if (this.listener) this.runNested(value);
     // Synchronous work would never give whoever stopped it the chance to unsubscribe.
     if (!this.listener) this.tearDown();
@@ -126,7 +131,7 @@ export class Run extends Subscription implements Observer<unknown> {
   }
 
   private resolve(value: unknown): void {
-    if (isPlain(value)) this.listener?.onValue(value, true);
+    if (isPlain(value)) this.listener?.onValue?.(value, true);
     else this.next(value);
     this.complete();
   }
@@ -159,7 +164,7 @@ export class Run extends Subscription implements Observer<unknown> {
       this.endIfDone();
     };
     const handOn = (finished: unknown) => {
-      this.listener?.onValue(finished, false);
+      this.listener?.onValue?.(finished, false);
       return this.listener !== undefined;
     };
     this.add(this.finish(value).pipe(takeWhile(handOn)).subscribe({ complete }));
@@ -191,10 +196,7 @@ export class Run extends Subscription implements Observer<unknown> {
   }
 }
 
-/**
- * The values of what a user's function gave, by the rules of {@link Run}. Where that may be a plain
- * value, give it in an array of one.
- */
+/** The values of what a user's function gave, by the rules of {@link Run}. */
 export function resultsOf(result: unknown, name = 'rxjs-batching'): Observable<unknown> {
   return new Observable((subscriber) => {
     const run = new Run(name, {

@@ -8,7 +8,7 @@ import {
 } from 'rxjs';
 import { captureContext } from '../base/asyncContext';
 import { Queue } from '../base/Queue';
-import { isPlain, resultsOf, type Failure } from '../base/Run';
+import { isPlain, Run, type Failure } from '../base/Run';
 import { reportUnhandled } from '../base/unhandled';
 import type { Drop, DropReason } from '../metrics/reports';
 import type { Tally } from '../metrics/Tally';
@@ -316,7 +316,7 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     }
     if (isPlain(result)) return acknowledge(true);
     const reports = (this.dropReports ??= new Map());
-    const report = new Subscription();
+    const report = new Run(this.settings.name, { onEnd: (failure) => end(!failure, failure) });
     const end = (isTaken: boolean, failure?: Failure) => {
       this.call(() => {
         if (!reports.delete(report)) return;
@@ -329,11 +329,6 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     };
     reports.set(report, () => end(false));
     this.watchdog?.watch(report, 'onDrop');
-    report.add(
-      resultsOf([result], this.settings.name).subscribe({
-        complete: () => end(true),
-        error: (error: unknown) => end(false, { error }),
-      }),
-    );
+    report.follow(result);
   }
 }

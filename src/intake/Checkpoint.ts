@@ -1,7 +1,7 @@
-import { Subscription } from 'rxjs';
+import type { Subscription } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { aFunction, aLimitFrom, check, checkOptions, type Rules } from '../base/options';
-import { isPlain, resultsOf } from '../base/Run';
+import { isPlain, Run, type Failure } from '../base/Run';
 import type { Ack } from '../core/Ack';
 import { afterBackoff, NO_RETRIES, planBackoff, stallIn } from '../delivery/backoff';
 import type { Sender } from '../delivery/Sender';
@@ -139,24 +139,24 @@ export class Checkpoint<T> {
     const { sender } = this;
     const { save } = this.settings;
     const passedBefore = this.#passed;
-    const saving = (this.#saving = new Subscription());
-    const complete = () => {
-      this.#history = NO_RETRIES;
-      this.#endSave();
-    };
-    const error = (cause: unknown) => {
+    const onEnd = (failure?: Failure) => {
+      if (!failure) {
+        this.#history = NO_RETRIES;
+        return this.#endSave();
+      }
       this.#passed = passedBefore;
-      sender.call(() => this.#retryOrFail(cause));
+      sender.call(() => this.#retryOrFail(failure.error));
       sender.drain();
     };
+    const saving = (this.#saving = new Run(sender.settings.name, { onEnd }));
     this.#passed = this.#done.count;
     sender.watchdog.watch(this, 'checkpoint.save');
     try {
       const result = save(this.#done.position);
-      if (isPlain(result)) complete();
-      else saving.add(resultsOf([result], sender.settings.name).subscribe({ complete, error }));
-    } catch (cause) {
-      error(cause);
+      if (isPlain(result)) saving.complete();
+      else saving.follow(result);
+    } catch (error) {
+      saving.error(error);
     }
   }
 

@@ -71,9 +71,10 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     private readonly watcher?: Watcher,
   ) {
     const { sending, options, space } = settings;
-    const { onRetry } = sending.retry;
-    const retry: typeof sending.retry = {
-      ...sending.retry,
+    const { retry: policy, ...rest } = sending;
+    const { onRetry } = policy;
+    const retry: typeof policy = {
+      ...policy,
       onRetry: (info) => {
         const isNews = this.#writeError === undefined;
         this.#writeError = info.error;
@@ -81,7 +82,7 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
         onRetry?.(info);
       },
     };
-    const sender = new Sender(subscriber, { ...sending, retry }, this);
+    const sender = new Sender(subscriber, { retry, ...rest }, this);
     this.sender = sender;
     this.log = new Log(options.store, space, sender, {
       onStoreError: (error) => this.#warn('its store is failing', error),
