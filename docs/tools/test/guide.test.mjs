@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
 import { after, describe, test } from 'node:test';
 import FakeTimers from '@sinonjs/fake-timers';
 import { from, of, Subject, timer } from 'rxjs';
@@ -179,18 +180,62 @@ describe('Ship logs through an outage', () => {
   });
 });
 
+describe('Ship logs through a restart', () => {
+  const lines = numbers(8000).map((n) => `${n}`.padEnd(1000));
+  const spoolOf = (maxStoredBytes) => ({
+    folder: mkdtempSync(join(folder, 'outbox-')),
+    maxStoredBytes,
+  });
+  const linesIn = (bodies) => bodies.flatMap((body) => JSON.parse(body));
+
+  test('a stop in an outage releases the input, and the next run sends what was stored first', async (t) => {
+    const warned = warnings(t);
+    const spoolLogs = await sample('spoolLogs');
+    const [spool, input, stop] = [spoolOf(2 ** 20), new PassThrough(), new AbortController()];
+    const down = await receiver(t, () => {
+      stop.abort();
+      return 503;
+    });
+    input.write('one\ntwo\n');
+    await spoolLogs(input, down.url, spool, stop.signal);
+    assert.ok(input.destroyed);
+    assert.match(warned().at(-1), /left in its store; 2 items/);
+
+    const { url, accepted } = await receiver(t);
+    await spoolLogs(Readable.from([Buffer.from('three\n')]), url, spool);
+    assert.deepEqual(linesIn(accepted), ['one', 'two', 'three']);
+  });
+
+  test('a full store slows the input, and drops nothing', async (t) => {
+    warnings(t);
+    const spoolLogs = await sample('spoolLogs');
+    let read = 0;
+    let readInOutage;
+    function* chunks() {
+      while (read < lines.length) yield Buffer.from(`${lines[read++]}\n`);
+    }
+    const { url, accepted } = await receiver(t, (_, number) => {
+      if (number <= 5) readInOutage = read;
+      return number < 5 ? 503 : 200;
+    });
+    const spool = spoolOf(2 ** 20);
+    await spoolLogs(Readable.from(chunks()), url, spool);
+    assert.ok(readInOutage < lines.length, `${readInOutage} lines were read`);
+    assert.deepEqual(linesIn(accepted), lines);
+  });
+});
+
 describe('Keep what could not be sent', () => {
   for (const failure of [503, 400]) {
     test(`after a ${failure} the result is 1, and the next run sends those records first`, async (t) => {
       warnings(t);
       const sendOrKeep = await sample('sendOrKeep');
       const store = mkdtempSync(join(folder, 'outbox-'));
-      let status = failure;
-      const { url, accepted } = await receiver(t, () => status);
+      const failing = await receiver(t, () => failure);
+      const { url, accepted } = await receiver(t);
       const records = numbers(4).map((id) => ({ id }));
       const waitMs = failure === 503 ? 200 : undefined;
-      assert.equal(await sendOrKeep(records.slice(0, 2), url, store, waitMs), 1);
-      status = 200;
+      assert.equal(await sendOrKeep(records.slice(0, 2), failing.url, store, waitMs), 1);
       assert.equal(await sendOrKeep(records.slice(2), url, store), 0);
       assert.equal(await sendOrKeep([], url, store), 0);
       assert.deepEqual(
