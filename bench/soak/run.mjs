@@ -39,6 +39,8 @@ const BACKLOGS = [
   'roomy-keys',
 ];
 
+const OUTBOXES = ['tenants', 'behind', 'keys', 'trickle', 'trickle-records'];
+
 /** Each scenario's arguments to Node. */
 const capped = {
   ...Object.fromEntries(SHAPES.map((shape) => [shape, ['shapes.mjs', shape]])),
@@ -51,6 +53,7 @@ const capped = {
   'linked-shared': ['linked.mjs', '8000', 'shared'],
   kept: ['--expose-gc', 'kept.mjs'],
   nested: ['nested.mjs'],
+  ...Object.fromEntries(OUTBOXES.map((name) => [`outbox-${name}`, ['outbox-backlogs.mjs', name]])),
 };
 const scenarios = {
   ...capped,

@@ -191,12 +191,31 @@ export class DurableQueue<T> {
     return answer.result;
   }
 
-  /** A record that is being appended to cannot be rewritten, so without a lease each change blocks. */
+  /** Runs a chore once all that came before it is stored. No write starts until it is done. */
   #change(coversAll: boolean, chore: Chore): Awaitable<void> {
     const outbox = this.#outbox;
-    const blocks = coversAll || !outbox.log.records.store.sharing;
+    const { log, sender } = outbox;
+    // A record that is being appended to cannot be rewritten, so without a lease commits wait too.
+    const blocks = coversAll || !log.records.store.sharing;
     return this.#act<undefined>((answer) => {
-      outbox.addChore(chore, blocks, (failure) => answer.give(undefined, failure));
+      let state: 'new' | 'added' | 'done' = 'new';
+      const pass = () => {
+        if (state === 'new') {
+          state = 'added';
+          sender.hasNews = true;
+          log.addChore(function* () {
+            yield* chore();
+            state = 'done';
+          });
+        }
+        if (state !== 'done' && !log.upkeep.hasGivenUp) return false;
+        const failure = state === 'done' ? undefined : log.upkeep.failure;
+        outbox.holds--;
+        sender.call(() => answer.give(undefined, failure));
+        return true;
+      };
+      outbox.holds++;
+      outbox.intake.addBarrier({ blocks, pass });
     });
   }
 

@@ -12,7 +12,8 @@ import { ASIDE, DONE, PENDING, TAKEN, WAITING } from './Backlog';
 import type { Backlog, Kind, Place, Segment } from './Backlog';
 import { fromLine, type Content, type StoredItem } from './format';
 import type { Log } from './Log';
-import { blamesSender, type OutboxSettings, type Parcel } from './options';
+import { blamesSender, type OutboxSettings, type Envelope } from './options';
+import { Scan } from './Scan';
 import { settleUnsent } from './settleUnsent';
 import type { Job, Worker } from './Worker';
 
@@ -44,24 +45,13 @@ export interface FeederListener {
   onBadArrival(error: unknown): void;
 }
 
-/**
- * Brings stored items to the sender in order, and notes what becomes of each. A lane that is full is
- * passed over, so it holds up no other; when such a lane runs empty, all of them are caught up in one
- * pass.
- */
+/** Brings stored items to the sender in order, and notes what becomes of each. */
 export class Feeder<T> {
   readonly worker: Worker;
   readonly #backlog: Backlog;
-  readonly #admission: Admission<Parcel<T>>;
-  readonly #pace: Pace<Parcel<T>>;
-  /** No item from here on has been looked at. */
-  #head = 0;
-  /** The lanes that are passed over, each with the position from which it has missed items. */
-  readonly #behind = new Map<unknown, { from: number; readonly lane?: Lane<Parcel<T>> }>();
-  /** The same for those that a pass is catching up, and how far that has come. */
-  readonly #catching = new Map<unknown, number>();
-  #cursor = 0;
-  #isLaneEmpty = false;
+  readonly #admission: Admission<Envelope<T>>;
+  readonly #pace: Pace<Envelope<T>>;
+  readonly #scan: Scan<Lane<Envelope<T>>>;
   #reading: { readonly segment: Segment; readonly items: Content['items'] } | undefined;
   /** Batches with items from before this position do not wait for more. */
   #dueBefore = 0;
@@ -76,7 +66,7 @@ export class Feeder<T> {
   readonly #asideById: Map<unknown, { position: number; key: unknown }[]> | undefined;
 
   constructor(
-    private readonly sender: Sender<Parcel<T>>,
+    private readonly sender: Sender<Envelope<T>>,
     private readonly log: Log,
     private readonly settings: OutboxSettings<T>,
     private readonly listener: FeederListener,
@@ -88,6 +78,8 @@ export class Feeder<T> {
     this.#pace = new Pace(sender, this.#admission);
     this.#claims = whenOverloaded === 'dropOldest' ? new Map() : undefined;
     this.#asideById = collapseBy && !combine ? new Map() : undefined;
+    const kinds: Kind[] = this.#asideById ? [WAITING, ASIDE] : [WAITING];
+    this.#scan = new Scan(this.#backlog, kinds, (lane) => this.#isFull(lane));
   }
 
   /** Has the items before a position sent as soon as they are read. */
@@ -101,7 +93,7 @@ export class Feeder<T> {
   feed(): void {
     const { sender } = this;
     while (!sender.hasNews) {
-      const place = this.#next();
+      const place = this.#scan.next();
       if (!place) {
         if (this.#owesDue) sender.lanes.markAllDue(this.#trigger);
         this.#owesDue = false;
@@ -110,8 +102,7 @@ export class Feeder<T> {
       const stored = this.#itemAt(place);
       if (!stored || !this.#pace.mayRead()) return;
       this.#pace.onRead(stored.line.length);
-      this.#cursor = place.position + 1;
-      this.#head = Math.max(this.#head, this.#cursor);
+      this.#scan.advance(place);
       this.#offer(place, stored);
     }
   }
@@ -121,8 +112,8 @@ export class Feeder<T> {
     this.worker.hurry(0);
   }
 
-  onLaneChanged(lane: Lane<Parcel<T>>): void {
-    if (lane.holdsNothing && this.#behind.has(lane.key)) this.#isLaneEmpty = true;
+  onLaneChanged(lane: Lane<Envelope<T>>): void {
+    if (lane.holdsNothing) this.#scan.onLaneEmpty(lane.key);
   }
 
   /** Takes back all that the sender holds, aborting its writes, and starts from the oldest again. */
@@ -136,10 +127,8 @@ export class Feeder<T> {
     for (const lane of lanes.all()) lanes.review(lane);
     // As a call, it follows the acks of what was taken back.
     this.sender.call(() => {
-      this.#behind.clear();
-      this.#catching.clear();
+      this.#scan.restart();
       this.#asideById?.clear();
-      this.#head = 0;
       this.#reading = undefined;
     });
   }
@@ -153,7 +142,7 @@ export class Feeder<T> {
   }
 
   /** Decides what becomes of items that leave the sender. It counts only those that it drops. */
-  keeps({ items }: Leaving<Parcel<T>>, settlement: Settlement): boolean {
+  keeps({ items }: Leaving<Envelope<T>>, settlement: Settlement): boolean {
     const { outcome, error, isFatal } = settlement;
     if (outcome === 'processed') return true;
     if (items[0]?.run === undefined) {
@@ -198,28 +187,6 @@ export class Feeder<T> {
     return count;
   }
 
-  #next(): Place | undefined {
-    const backlog = this.#backlog;
-    const catching = this.#catching;
-    if (this.#isLaneEmpty && catching.size === 0) this.#beginPass();
-    const missed = catching.size > 0 ? backlog.find([WAITING], this.#cursor) : undefined;
-    if (missed && missed.position < this.#head) return missed;
-    catching.clear();
-    if (this.#isLaneEmpty) return this.#next();
-    return backlog.find(this.#asideById ? [WAITING, ASIDE] : [WAITING], this.#head);
-  }
-
-  #beginPass(): void {
-    this.#isLaneEmpty = false;
-    this.#cursor = this.#head;
-    for (const [key, { from, lane }] of this.#behind) {
-      if (lane && this.#isFull(lane)) continue;
-      this.#behind.delete(key);
-      this.#catching.set(key, from);
-      this.#cursor = Math.min(this.#cursor, from);
-    }
-  }
-
   /** Undefined while its record is being read. */
   #itemAt({ segment, index }: Place): StoredItem | undefined {
     const { records } = this.log;
@@ -242,37 +209,37 @@ export class Feeder<T> {
     const { deserialize, options } = this.settings;
     const { key: keyOf, collapseBy } = options;
     const isAside = segment.kindAt(index) === ASIDE;
-    let parcel: Parcel<T> | undefined;
+    let envelope: Envelope<T> | undefined;
     try {
       const item = deserialize(fromLine(line));
-      parcel = { item, run, serial };
-      if (keyOf) parcel = { item, run, serial, key: keyOf(item) };
-      if (isAside) return this.#noteAside(collapseBy?.(item), position, parcel.key);
+      envelope = { item, run, serial };
+      if (keyOf) envelope = { item, run, serial, key: keyOf(item) };
+      if (isAside) return this.#noteAside(collapseBy?.(item), position, envelope.key);
     } catch (error) {
-      if (!isAside) this.#onUnreadable(parcel, position, error);
+      if (!isAside) this.#onUnreadable(envelope, position, error);
       return;
     }
-    const { key } = parcel;
-    if (this.#behind.has(key)) return;
+    const { key } = envelope;
+    if (this.#scan.isBehind(key)) return;
     const claim = this.#claim(position, key);
     if (sender.settings.hasTickets) claim.ticket = new Ticket(claim);
     if (position < this.#dueBefore) this.#owesDue = true;
     this.#claims?.set(position, claim);
     sender.hold(1);
-    const size = measure(sender, parcel);
-    const lane = this.#admission.laneFor(parcel, size, claim.ticket ?? claim);
+    const size = measure(sender, envelope);
+    const lane = this.#admission.laneFor(envelope, size, claim.ticket ?? claim);
     if (!lane) return;
-    this.#admission.admit(lane, parcel, size as number, claim.ticket ?? claim);
+    this.#admission.admit(lane, envelope, size as number, claim.ticket ?? claim);
     if (!keyOf || !this.#isFull(lane)) return;
     if (lane.requests + lane.closedBatches === 0) sender.lanes.markDue(lane, 'budget');
-    this.#fallBehind(key, position + 1, lane);
+    this.#scan.fallBehind(key, position + 1, lane);
   }
 
   /**
    * A lane holds two batches, and less as lanes grow many: its part of what is free shrinks so fast
    * that stuck lanes never take it all.
    */
-  #isFull(lane: Lane<Parcel<T>>): boolean {
+  #isFull(lane: Lane<Envelope<T>>): boolean {
     const { pool, lanes } = this.sender;
     const exceeds = (held: number, { free, reserve }: Quota) =>
       held > 0 && held * 2 * lanes.count > free - reserve;
@@ -284,20 +251,17 @@ export class Feeder<T> {
     );
   }
 
-  #fallBehind(key: unknown, position: number, lane?: Lane<Parcel<T>>): void {
-    const known = this.#behind.get(key);
-    const missedFrom = this.#catching.has(key) && !lane ? this.#cursor : Infinity;
-    const from = Math.min(position, known?.from ?? Infinity, missedFrom);
-    this.#catching.delete(key);
-    this.#behind.set(key, lane ? { from, lane } : { ...known, from });
-  }
-
   /** The fault may be `deserialize`'s own, so only `'drop'` gives the item up. */
-  #onUnreadable(parcel: Parcel<T> | undefined, position: number, error: unknown): void {
+  #onUnreadable(envelope: Envelope<T> | undefined, position: number, error: unknown): void {
     const settlement = { outcome: 'failed', error } as const;
     const claim = this.#claim(position, undefined);
-    if (parcel || this.settings.whenFailed !== 'drop') {
-      settleUnsent(this.sender, [parcel ?? { item: undefined as T, run: '' }], [claim], settlement);
+    if (envelope || this.settings.whenFailed !== 'drop') {
+      settleUnsent(
+        this.sender,
+        [envelope ?? { item: undefined as T, run: '' }],
+        [claim],
+        settlement,
+      );
     } else {
       this.sender.warnOfDrop('failed', 1, error);
       this.listener.finish(position, DONE, 'failed');
@@ -351,17 +315,8 @@ export class Feeder<T> {
       this.#noteAside(ticket?.id, position, key);
     } else {
       this.#backlog.set(position, WAITING);
-      this.#putBack(position, key);
+      this.#scan.putBack(key, position);
     }
-  }
-
-  #putBack(position: number, key: unknown): void {
-    if (!this.settings.options.key) {
-      this.#head = Math.min(this.#head, position);
-      return;
-    }
-    this.#fallBehind(key, position);
-    this.#isLaneEmpty = true;
   }
 
   #noteAside(id: unknown, position: number, key: unknown): void {
@@ -405,19 +360,19 @@ export class Feeder<T> {
     victims: readonly [StoredItem, number][],
     settlement: Settlement & { outcome: 'overload' | 'cancelled' },
   ): void {
-    const parcels: Parcel<T>[] = [];
+    const envelopes: Envelope<T>[] = [];
     const claims: Claim[] = [];
     for (const [{ line, run }, position] of victims) {
       try {
-        parcels.push({ item: this.settings.deserialize.call(undefined, fromLine(line)), run });
+        envelopes.push({ item: this.settings.deserialize.call(undefined, fromLine(line)), run });
         claims.push(this.#claim(position, undefined));
       } catch (error) {
         this.sender.warnOfDrop(settlement.outcome, 1, error);
         this.listener.finish(position, DONE, settlement.outcome);
       }
     }
-    if (parcels.length === 0) return;
+    if (envelopes.length === 0) return;
     this.#fates.set(settlement, 'drop');
-    settleUnsent(this.sender, parcels, claims, settlement);
+    settleUnsent(this.sender, envelopes, claims, settlement);
   }
 }

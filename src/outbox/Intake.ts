@@ -11,7 +11,7 @@ import type { Sender } from '../delivery/Sender';
 import { utf8Bytes } from '../size/utf8Bytes';
 import { MAX_HEADER_BYTES, toLine, type StoredItem } from './format';
 import type { Log } from './Log';
-import type { OutboxSettings, Parcel } from './options';
+import type { OutboxSettings, Envelope } from './options';
 import { MAX_RECORD_ITEMS, type Commit } from './Records';
 import { settleUnsent } from './settleUnsent';
 import { isStoreFull } from './Store';
@@ -31,7 +31,7 @@ export interface Caller extends Ack {
   onStored(stored: StoredItem): void;
 }
 
-interface Arrival<T> extends Parcel<T> {
+interface Arrival<T> extends Envelope<T> {
   readonly line: string;
   readonly bytes: number;
   readonly caller: Caller | undefined;
@@ -66,8 +66,6 @@ export interface Barrier {
 
 export interface IntakeListener<T> {
   onStored(items: T[]): void;
-  /** Items found no room, and `whenOverloaded` is `'error'`. */
-  onOverload(error: Error): void;
   /** Sets about giving up stored items, or is doing so; false if there are none that may go. */
   evict(bytes: number, isDiskFull: boolean): boolean;
 }
@@ -90,7 +88,7 @@ export class Intake<T> {
   #last: Group<T> | Barrier | undefined;
 
   constructor(
-    private readonly sender: Sender<Parcel<T>>,
+    private readonly sender: Sender<Envelope<T>>,
     private readonly log: Log,
     private readonly settings: OutboxSettings<T>,
     private readonly listener: IntakeListener<T>,
@@ -105,7 +103,7 @@ export class Intake<T> {
   /** This runs user code, and may be called from outside the loop. An owed item is past all limits. */
   push(item: T, caller?: Caller, isOwed = false): void {
     const { sender } = this;
-    const { serialize, name } = this.settings;
+    const { serialize, name, options, whenFailed } = this.settings;
     const { maxItemBytes } = sender.settings;
     sender.submit();
     // What `whenOversize` refuses must not be stored, or every start would meet it again.
@@ -122,7 +120,10 @@ export class Intake<T> {
       check(name, 'the result of serialize', text, aString);
       line = toLine(text);
     } catch (error) {
-      return sender.signal(() => this.#drop([{ item, caller }], { outcome: 'failed', error }));
+      // A source that can wait loses no item, unless the user has said where it goes.
+      const isFatal = !!sender.link?.isBehindPull && !options.onDrop && whenFailed !== 'drop';
+      const settlement = { outcome: 'failed', error, isFatal } as const;
+      return sender.signal(() => this.#drop([{ item, caller }], settlement));
     }
     const bytes = utf8Bytes(line) + '\n'.length;
     while (!this.#hasRoom(bytes) && this.#dropOldest());
@@ -265,7 +266,7 @@ export class Intake<T> {
     const { log, worker } = this;
     const { records } = log;
     const failure = this.#failure ?? (worker.hasGivenUp ? worker.failure : undefined);
-    if (failure) return this.#giveUp(group, { outcome: 'failed', error: failure.error });
+    if (failure) return this.#giveUp(group, { outcome: 'failed', ...failure, isFatal: true });
     if (log.state !== 'open' || !worker.isReady) return false;
     const room = records.roomFor(group.arrivals.length, group.bytes);
     const shortfall = records.usedBytes + room - Math.min(log.limitBytes, this.#ceilingBytes);
@@ -350,9 +351,7 @@ export class Intake<T> {
     const { name, options, isQueue } = this.settings;
     if (options.whenOverloaded !== 'error' && !isQueue) return { outcome: 'overload' };
     const message = `${name}: no room for an item; the store is full or behind`;
-    const error = new BatchingError('overload', message);
-    if (!isQueue) this.listener.onOverload(error);
-    return { outcome: 'overload', error };
+    return { outcome: 'overload', error: new BatchingError('overload', message), isFatal: true };
   }
 
   #drop(arrivals: Pick<Arrival<T>, 'item' | 'caller'>[], settlement: Settlement): void {

@@ -92,7 +92,7 @@ export class Log {
   /** Whether nothing is left that only the owner can do. */
   get isSettled(): boolean {
     const { records } = this;
-    const hasWork = this.hasChores || records.backlog.isDirty || records.hasLeftovers(true);
+    const hasWork = this.hasChores || records.backlog.isDirty || records.leftovers.hasDead;
     return !hasWork && this.upkeep.running === 0 && !this.#pickRewrite();
   }
 
@@ -101,9 +101,9 @@ export class Log {
     const { records, upkeep } = this;
     if (upkeep.hasGivenUp) return false;
     if (this.isStale || upkeep.running > 0 || records.backlog.spent.size > 0) return true;
-    if (records.hasLeftovers(true)) return true;
+    if (records.leftovers.hasDead) return true;
     if (isStoreFull(upkeep.failure?.error)) return false;
-    return records.hasLeftovers(false) || !!this.#pickRewrite();
+    return records.leftovers.hasUnsaved || !!this.#pickRewrite();
   }
 
   /** What a commit's items may take, with those that are stored. */
@@ -173,7 +173,7 @@ export class Log {
     if (this.hasChores) return this.isStale ? this.#sync() : this.#doChore();
     if (this.#shouldSave()) return this.#save();
     if (this.isStale) return this.#sync();
-    if (records.hasLeftovers(true)) return records.deleteDead();
+    if (records.leftovers.hasDead) return records.deleteDead();
     const sources = this.#pickRewrite();
     if (sources) return this.rewrite(sources);
     if (records.backlog.isDirty) {
@@ -193,7 +193,7 @@ export class Log {
     for (const segment of backlog.spent) {
       if (segment !== tail || (this.needsRoom && !isCommitting)) freed += segment.bytes || 1;
     }
-    if (this.needsRoom) return freed > 0 || this.records.hasLeftovers(false);
+    if (this.needsRoom) return freed > 0 || this.records.leftovers.hasUnsaved;
     if (store.append) return freed >= RECORDS_WORTH_A_SNAPSHOT * this.space.recordBytes;
     return freed > 0 && (freed >= snapshotBytes || backlog.pendingCount === 0);
   }
@@ -286,7 +286,7 @@ export class Log {
     try {
       const entries = (yield* ask(() => records.store.sharing?.list() ?? [])) ?? [];
       // What was rewritten but never saved, another owner may have deleted.
-      const isKnown = this.state === 'open' && (this.isOwner || !records.hasLeftovers(false));
+      const isKnown = this.state === 'open' && (this.isOwner || !records.leftovers.hasUnsaved);
       if (isKnown && records.matches(entries)) {
         yield* records.catchUp(entries);
       } else if (this.isOwner) {

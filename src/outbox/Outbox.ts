@@ -9,8 +9,8 @@ import type { FlushOutcome } from '../metrics/reports';
 import { ASIDE, DONE, TAKEN, type Backlog, type Kind } from './Backlog';
 import { Feeder } from './Feeder';
 import { Intake, type Barrier } from './Intake';
-import { Log, type Chore } from './Log';
-import type { OutboxSettings, Parcel } from './options';
+import { Log } from './Log';
+import type { OutboxSettings, Envelope } from './options';
 
 /** No checkpoint may pass an item that is held only in memory. */
 const NOT_STORED: Settlement = { outcome: 'unconfirmed', isFatal: true };
@@ -35,8 +35,8 @@ export interface Watcher {
  * The sender stays open after the source has ended, to take the rest of the backlog. Its subscriber
  * hears of the end only once the last commit is made and the store is closed.
  */
-export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
-  readonly sender: Sender<Parcel<T>>;
+export class Outbox<T> implements Receiver<T, Envelope<T>>, Client<Envelope<T>> {
+  readonly sender: Sender<Envelope<T>>;
   readonly log: Log;
   readonly backlog: Backlog;
   readonly intake: Intake<T>;
@@ -96,7 +96,6 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     this.backlog = this.log.records.backlog;
     this.intake = new Intake(sender, this.log, settings, {
       onStored: (items) => this.#onStored(items),
-      onOverload: (error) => this.onSourceEnd({ error }),
       evict: (bytes, isDiskFull) => this.#evict(bytes, isDiskFull),
     });
     this.feeder = new Feeder(sender, this.log, settings, {
@@ -109,7 +108,7 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     });
   }
 
-  get stream(): Sender<Parcel<T>> {
+  get stream(): Sender<Envelope<T>> {
     return this.sender;
   }
 
@@ -166,29 +165,6 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     this.#graceTimer = sender.after(sender.settings.graceMs, () => this.#close());
   }
 
-  /** Runs a chore once all that came before it is stored. If it `blocks`, nothing later is till then. */
-  addChore(chore: Chore, blocks: boolean, onEnd: (failure?: Failure) => void): void {
-    const { log, sender } = this;
-    let state: 'new' | 'added' | 'done' = 'new';
-    this.holds++;
-    const pass = () => {
-      if (state === 'new') {
-        state = 'added';
-        sender.hasNews = true;
-        log.addChore(function* () {
-          yield* chore();
-          state = 'done';
-        });
-      }
-      if (state !== 'done' && !log.upkeep.hasGivenUp) return false;
-      const failure = state === 'done' ? undefined : log.upkeep.failure;
-      this.holds--;
-      sender.call(() => onEnd(failure));
-      return true;
-    };
-    this.intake.addBarrier({ blocks, pass });
-  }
-
   /** Takes a stored item out of what is pending or set aside, and counts it if it has an `outcome`. */
   finish(position: number, kind: Kind, outcome?: FlushOutcome, message?: string): Kind {
     const was = this.backlog.set(position, kind, message);
@@ -199,11 +175,11 @@ export class Outbox<T> implements Receiver<T, Parcel<T>>, Client<Parcel<T>> {
     return was;
   }
 
-  keeps(leaving: Leaving<Parcel<T>>, settlement: Settlement): boolean {
+  keeps(leaving: Leaving<Envelope<T>>, settlement: Settlement): boolean {
     return this.feeder.keeps(leaving, settlement);
   }
 
-  onLaneChanged(lane: Lane<Parcel<T>>): void {
+  onLaneChanged(lane: Lane<Envelope<T>>): void {
     this.feeder.onLaneChanged(lane);
   }
 

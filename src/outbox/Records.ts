@@ -14,6 +14,7 @@ import {
   type Snapshot,
   type StoredItem,
 } from './format';
+import { Leftovers, type Leftover } from './Leftovers';
 import type { Space } from './Space';
 import { isStoreFull, type Store, type StoreEntry } from './Store';
 import { ask, type Job } from './Worker';
@@ -37,14 +38,6 @@ export interface Commit {
   publish?: () => void;
 }
 
-/** A record that is no longer part of the backlog. */
-interface Leftover {
-  readonly key: Key;
-  readonly room: number;
-  /** `dead` ones may go. The others wait for a snapshot, and a `replaced` one has live items. */
-  state: 'dead' | 'done' | 'replaced';
-}
-
 /**
  * The records in a store, and each step that reads or changes them. Wherever a crash or a failure
  * cuts a step short, what is left opens as the last snapshot and the commits that followed it. So
@@ -53,6 +46,7 @@ interface Leftover {
 export class Records {
   readonly run = newRun();
   readonly backlog: Backlog;
+  readonly leftovers: Leftovers;
   snapshotBytes = 0;
   /** Counts the records that have joined the backlog. */
   added = 0;
@@ -62,8 +56,6 @@ export class Records {
   #savedOrder = 0;
   #usedOrder = 0;
   #usedSnapshotOrder = 0;
-  readonly #leftovers = new Set<Leftover>();
-  #leftoverBytes = 0;
   #committingBytes = 0;
   /** The record that commits are appended to. It is never read, as it may be growing. */
   #tail: { readonly segment: Segment; readonly items: StoredItem[] } | undefined;
@@ -76,10 +68,11 @@ export class Records {
     private readonly onDamage: (error: Error, positions: number[]) => void,
   ) {
     this.backlog = new Backlog(space.roomFor, space.errorBytes);
+    this.leftovers = new Leftovers(space.roomFor);
   }
 
   get usedBytes(): number {
-    return this.backlog.bytes + this.#leftoverBytes + this.#committingBytes;
+    return this.backlog.bytes + this.leftovers.bytes + this.#committingBytes;
   }
 
   get tail(): Segment | undefined {
@@ -88,11 +81,6 @@ export class Records {
 
   get isCommitting(): boolean {
     return this.#committingBytes > 0;
-  }
-
-  hasLeftovers(isDead: boolean): boolean {
-    for (const { state } of this.#leftovers) if ((state === 'dead') === isDead) return true;
-    return false;
   }
 
   /** The most that a commit adds to `usedBytes`. */
@@ -122,7 +110,7 @@ export class Records {
     const { records, snapshot: key } = sort(entries);
     const snapshot = found === 'damaged' ? undefined : found;
     this.#cache.clear();
-    for (const leftover of this.#leftovers) this.#forget(leftover);
+    for (const leftover of this.leftovers.all) this.leftovers.forget(leftover);
     // Until the end, so that a failure leaves nothing that matches.
     this.#snapshotKey = newKey(0, 'done', this.run);
     backlog.reset(snapshot?.errors ?? []);
@@ -155,11 +143,12 @@ export class Records {
     for (const record of records.values()) {
       if (record.version > 1 && record.order > this.#lastOrder) yield* this.#add(record);
     }
-    const unsaved = [...this.#leftovers].filter(({ state }) => state !== 'dead');
-    for (const leftover of this.#leftovers) if (leftover.state === 'dead') this.#forget(leftover);
+    const unsaved = this.leftovers.all.filter(({ state }) => state !== 'dead');
+    for (const leftover of this.leftovers.all)
+      if (leftover.state === 'dead') this.leftovers.forget(leftover);
     for (const { key } of [...this.backlog.segments, ...unsaved]) records.delete(key.key);
     for (const key of [...records.values(), ...snapshots.slice(0, -1)]) {
-      this.#leave(key, key.bytes, 'dead');
+      this.leftovers.add(key, key.bytes, 'dead');
     }
     this.#usedSnapshotOrder = Math.max(this.#usedSnapshotOrder, snapshots.at(-1)?.order ?? 0);
   }
@@ -233,7 +222,7 @@ export class Records {
       [...backlog.spent].filter((segment) => segment !== this.tail),
       'done',
     );
-    const covered = [...this.#leftovers];
+    const covered = this.leftovers.all;
     const dead = covered.flatMap(({ key }) => (key.version === 1 ? [key.key] : []));
     const last = this.#lastOrder;
     const data = encodeSnapshot({ last, dead, ...backlog.describe() });
@@ -244,11 +233,11 @@ export class Records {
     } catch (error) {
       backlog.isDirty = true;
       // If it is there after all, it is the truth until the next one.
-      if (!isStoreFull(error)) this.#leave(key, 0, 'replaced');
+      if (!isStoreFull(error)) this.leftovers.add(key, 0, 'replaced');
       throw error;
     }
     for (const leftover of covered) leftover.state = 'dead';
-    if (this.#snapshotKey) this.#leave(this.#snapshotKey, this.snapshotBytes, 'dead');
+    if (this.#snapshotKey) this.leftovers.add(this.#snapshotKey, this.snapshotBytes, 'dead');
     this.#snapshotKey = key;
     this.snapshotBytes = data.length;
     this.#savedOrder = last;
@@ -257,10 +246,9 @@ export class Records {
 
   /** Deletes the dead records. One that fails goes to the back, so that it holds up no other. */
   *deleteDead(): Job {
-    for (const leftover of [...this.#leftovers]) {
+    for (const leftover of this.leftovers.all) {
       if (leftover.state !== 'dead') continue;
-      this.#leftovers.delete(leftover);
-      this.#leftovers.add(leftover);
+      this.leftovers.putLast(leftover);
       yield* this.#delete(leftover);
     }
     this.store.sharing?.tell({ type: 'changed' });
@@ -306,7 +294,7 @@ export class Records {
       try {
         yield* ask(() => this.store.put(key.key, data));
       } catch (error) {
-        if (!isStoreFull(error)) this.#leave(key, bytes, 'dead');
+        if (!isStoreFull(error)) this.leftovers.add(key, bytes, 'dead');
         throw error;
       }
       this.backlog.insert(first, key, bytes, kept);
@@ -349,7 +337,7 @@ export class Records {
         yield* ask(() => this.store.put(key, data));
         return;
       } catch (error) {
-        const spare = [...this.#leftovers].find(({ state }) => state !== 'replaced');
+        const spare = this.leftovers.all.find(({ state }) => state !== 'replaced');
         if (!spare || !isStoreFull(error)) throw error;
         yield* this.#delete(spare);
       }
@@ -388,23 +376,13 @@ export class Records {
     this.backlog.remove(new Set(segments));
     for (const segment of segments) {
       this.#cache.delete(segment);
-      this.#leave(segment.key, segment.bytes, state);
+      this.leftovers.add(segment.key, segment.bytes, state);
     }
-  }
-
-  #leave(key: Key, bytes: number, state: Leftover['state']): void {
-    const room = this.space.roomFor(bytes);
-    this.#leftovers.add({ key, room, state });
-    this.#leftoverBytes += room;
   }
 
   *#delete(leftover: Leftover): Job {
     yield* ask(() => this.store.delete(leftover.key.key));
-    this.#forget(leftover);
-  }
-
-  #forget(leftover: Leftover): void {
-    if (this.#leftovers.delete(leftover)) this.#leftoverBytes -= leftover.room;
+    this.leftovers.forget(leftover);
   }
 }
 

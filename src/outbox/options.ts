@@ -77,7 +77,7 @@ export interface DurableQueueOptions<T> extends Omit<
 }
 
 /** An item as the sender has it. One that was never stored has no origin. */
-export interface Parcel<T> extends Partial<Origin> {
+export interface Envelope<T> extends Partial<Origin> {
   readonly item: T;
   readonly key?: unknown;
 }
@@ -158,12 +158,12 @@ function isWorthRetrying(error: unknown, keeps: boolean): boolean {
   return !blamesItems && !(error instanceof NoResultError);
 }
 
-/** The sender's settings. It has parcels, and the user's functions get the items in them. */
+/** The sender's settings. It has envelopes, and the user's functions get the items in them. */
 function sendingOf<T>(
   name: string,
   write: Write<T>,
   options: DurableBatchMapOptions<T>,
-): SenderSettings<Parcel<T>> {
+): SenderSettings<Envelope<T>> {
   const { whenFailed, retry } = options;
   const settings = batchwise<T>(
     name,
@@ -175,12 +175,12 @@ function sendingOf<T>(
   const count = retry?.count ?? Infinity;
   const asked = retry?.shouldRetry && settings.retry.shouldRetry;
   const hasTickets = settings.hasTickets || options.whenOverloaded === 'dropOldest';
-  const itemsOf = (parcels: readonly Parcel<T>[]) => parcels.map(({ item }) => item);
+  const itemsOf = (envelopes: readonly Envelope<T>[]) => envelopes.map(({ item }) => item);
   return {
     ...settings,
-    write(parcels, context) {
-      const ids = (parcels as Origin[] & typeof parcels).map(idOf);
-      const result = write(itemsOf(parcels), Object.assign(context, { ids }));
+    write(envelopes, context) {
+      const ids = (envelopes as Origin[] & typeof envelopes).map(idOf);
+      const result = write(itemsOf(envelopes), Object.assign(context, { ids }));
       if (typeof result === 'string' || anObservableInput.test(result)) return result;
       const accepts = anObservableInput.accepts;
       throw new NoResultError(

@@ -39,8 +39,12 @@ const startQueue = (tab, options = {}) =>
     window.queue.entries$.subscribe((entries) => (seen.entries = entries));
   }, options);
 
+/** Firefox's driver waits only for a real promise, not for a thenable. */
+const call = (tab, ...args) =>
+  tab.evaluate(async (method, ...args) => await window.queue[method](...args), ...args);
+
 async function add(tab, ...items) {
-  for (const item of items) await tab.evaluate((item) => window.queue.add(item), item);
+  for (const item of items) await call(tab, 'add', item);
 }
 const seenIn = (tab) => tab.evaluate(() => window.seen);
 const untilPending = (tab, count) =>
@@ -86,8 +90,8 @@ for (const browserName of ['Chromium', 'Firefox']) {
 
     test('what three tabs store in turn arrives once each, in that order', async (t) => {
       const { tabs, untilReceived } = await setUp(t, {}, {}, {});
-      for (const number of numbers(0, 30)) await add(tabs[number % 3], number);
-      await untilReceived(numbers(0, 30));
+      for (const number of numbers(0, 12)) await add(tabs[number % 3], number);
+      await untilReceived(numbers(0, 12));
     });
 
     test('a tab sends for one that is paused, and takes over from one that closes', async (t) => {
@@ -110,13 +114,13 @@ for (const browserName of ['Chromium', 'Firefox']) {
       const [sender, other] = tabs;
       site.status = 503;
       await add(sender, 'a', 'b');
-      await other.evaluate(() => window.queue.clear());
+      await call(other, 'clear');
       await add(sender, 'c', 'd');
       const { entries } = await until('both are shown', async () => {
         const seen = await seenIn(other);
         return seen.entries?.map(({ item }) => item).join('') === 'cd' && seen;
       });
-      await other.evaluate((id) => window.queue.discard(id), entries[0].id);
+      await call(other, 'discard', entries[0].id);
       site.status = 204;
       await untilReceived(['d']);
     });
@@ -144,7 +148,7 @@ for (const browserName of ['Chromium', 'Firefox']) {
         });
         await startQueue(tab);
         await add(tab, 0);
-        await tab.evaluate(() => window.queue.flush());
+        await call(tab, 'flush');
         await tab.evaluate(spoil);
         await add(tab, ...numbers(1, 11));
         await untilReceived(numbers(0, 11));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
@@ -87,18 +87,46 @@ test(`nothing that was stored is lost in ${KILL_ROUNDS} rounds of kill -9`, asyn
   assert.deepEqual(lost, []);
 });
 
-/** Runs `fill.mjs` on a disk of 1 MiB, which is mounted for that process alone. */
-async function fillSmallDisk(whenOverloaded) {
+test('a folder of version 1 is delivered whole and in order, wherever its first run is killed', async (t) => {
+  const all = [
+    '{"id":1,"text":"plain"}',
+    '{"id":2,"text":"é 日本語 😀"}',
+    '{"id":3}',
+    '"\\ud83d"',
+    'null',
+  ];
+  const linesOf = ({ output }) => output.split('\n').slice(0, -1);
+  for (let call = 1; ; call++) {
+    const folder = join(root, `old-${call}`);
+    cpSync(new URL('../outbox/v1/folder', import.meta.url), folder, { recursive: true });
+    const first = startScript(t, 'migrate.mjs', folder, call);
+    if ((await first.ended) === 0) return assert.ok(call > 4, 'too few kills');
+    const second = startScript(t, 'migrate.mjs', folder);
+    assert.equal(await second.ended, 0, second.output);
+    const [before, after] = [linesOf(first), linesOf(second)];
+    assert.deepEqual([...new Set([...before, ...after])], all);
+    assert.deepEqual(after, all.slice(all.length - after.length));
+  }
+});
+
+/** Runs a script on a disk of 1 MiB and 50 inodes, which is mounted for that process alone. */
+async function onSmallDisk(script, ...args) {
   const disk = mkdtempSync(join(root, 'disk'));
-  const mountAndRun = 'mount -t tmpfs -o size=1m small "$0" && exec "$@"';
+  const mountAndRun = 'mount -t tmpfs -o size=1m,nr_inodes=50 small "$0" && exec "$@"';
   const started = start(findProgram('unshare', 'util-linux'), [
     ...(process.getuid() === 0 ? [] : ['--map-root-user']),
     ...['--mount', 'sh', '-c', mountAndRun, disk],
-    ...[process.execPath, scriptPath('fill.mjs'), disk, whenOverloaded, 150],
+    ...[process.execPath, scriptPath(script), disk, ...args],
   ]);
   assert.equal(await started.ended, 0, started.output);
-  return JSON.parse(started.output);
+  return started.output;
 }
+
+const fillSmallDisk = async (policy) => JSON.parse(await onSmallDisk('fill.mjs', policy, 150));
+
+test('a folder whose owner was killed is drained though the disk has no inode left', async () => {
+  assert.equal(await onSmallDisk('no-inodes.mjs'), 'ENOSPC\n100\n0\n');
+});
 
 const numbers = (from, to) => Array.from({ length: to - from }, (_, at) => from + at);
 

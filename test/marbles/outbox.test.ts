@@ -1,6 +1,7 @@
 import { map, throwError } from 'rxjs';
 import { AdaptiveLimiter, BatchMetrics, RateLimiter, RetryableError } from '../../src';
 import { memoryStore } from '../../src/outbox';
+import { Disk } from '../outbox/Disk';
 import { drain, outbox, slowStore, storeWith } from '../support/outbox';
 import { boom, test } from '../support/scenario';
 
@@ -185,6 +186,59 @@ describe('endings', () => {
       result: '|@500',
       writes: 'a@10 a@20',
       drops: ['a failed@20'],
+    });
+  });
+});
+
+describe('saving', () => {
+  test('what is done is saved within a second, so a crash repeats no more than that', (t) => {
+    const disk = new Disk();
+    const afterCrash = () => drain(new Disk(disk.records).plainStore());
+    t.sample(afterCrash, { 1009: 'ab', 1011: '' });
+    t.flow(outbox(t, t.write(0), { store: disk.plainStore(true) }), {
+      source: 'a@0 b@500 |@5000',
+      subs: '^@0 !@5000',
+      result: 'a@10 b@510 |@5000',
+      timers: '0-1010',
+    });
+  });
+});
+
+describe('stalls', () => {
+  test('by default a batch that keeps failing is warned of within 5 s, with its size and the error', (t) => {
+    const warnings = [];
+    const onWarning = ({ message }) => warnings.push([t.now, message]);
+    const options = { whenFailed: undefined, onWarning, graceMs: 0 };
+    t.flow(
+      outbox(t, () => throwError(() => boom), options),
+      {
+        source: 'a@0 b@1 |@5000',
+        subs: '^@0 !@5000',
+        result: '|@5000',
+      },
+    );
+    return () => {
+      expect(warnings[0][0]).toBeLessThan(5000);
+      expect(warnings[0][1]).toMatch(/batch of 2 .*bytes.*boom/);
+    };
+  });
+
+  test('a call of the store that hangs is warned of after a minute', (t) => {
+    t.flow(outbox(t, t.write(0), { store: slowStore({ put: [70_000] }) }), {
+      source: 'a@0 |@80000',
+      subs: '^@0 !@80000',
+      result: 'a@70010 |@80000',
+      warnings: '0@60010',
+    });
+  });
+
+  test('a store that keeps failing is tried again at least every 10 s', (t) => {
+    const inner = memoryStore();
+    const put = (...args) => (t.now < 30_000 ? throwError(() => boom) : inner.put(...args));
+    t.flow(outbox(t, t.write(0), { store: { ...inner, put } }), {
+      source: 'a@0 |@40000',
+      subs: '^@0 !@40000',
+      result: 'a@32710 |@40000',
     });
   });
 });

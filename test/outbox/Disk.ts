@@ -47,12 +47,13 @@ export class Disk {
   }
 
   #append(key, data) {
-    this.records.set(key, Uint8Array.from([...this.records.get(key), ...data]));
+    this.records.set(key, new Uint8Array(Buffer.concat([this.records.get(key), data])));
   }
 
   /** A store that answers at once and never fails. */
-  plainStore() {
+  plainStore(appends = false) {
     return {
+      ...(appends && { append: (key, data) => of(this.#append(key, data)) }),
       open: () => of([...this.records].map(([key, { length }]) => ({ key, bytes: length }))),
       put: (key, data) => of(void this.records.set(key, data)),
       get: (key) => of(this.records.get(key)),

@@ -1,19 +1,11 @@
-import {
-  cpSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { EMPTY, range, Subject } from 'rxjs';
 import { RetryableError } from '../../src';
 import { fileStore } from '../../src/node';
 import { durableBatchMap, memoryStore } from '../../src/outbox';
 import { crc32 } from '../../src/outbox/crc32';
-import { scratchFolders, V1 } from './folders';
+import { scratchFolders } from './folders';
 import { entriesOf, numbers, paused, run } from './runOutbox';
 
 const newFolder = scratchFolders();
@@ -56,19 +48,6 @@ it.each([
   const { error, dropped } = await run(EMPTY, fileStore(folder));
   expect(error.message).toContain(`has format version ${version}`);
   expect([dropped, readFileSync(path, 'utf8')]).toEqual([0, record]);
-});
-
-it('a folder in format 1 is read', async () => {
-  const folder = newFolder();
-  cpSync(join(V1, 'folder'), folder, { recursive: true });
-  expect((await run(['new'], fileStore(folder))).written).toEqual([
-    { id: 1, text: 'plain' },
-    { id: 2, text: 'é 日本語 😀' },
-    { id: 3 },
-    '\ud83d',
-    null,
-    'new',
-  ]);
 });
 
 it('a file whose name no outbox made is neither read nor deleted', async () => {

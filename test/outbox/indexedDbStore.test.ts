@@ -7,8 +7,8 @@ import { EMPTY, NEVER, noop, of } from 'rxjs';
 import { indexedDbStore } from '../../src/browser';
 import { DurableQueue } from '../../src/outbox';
 import { useFakeBrowser } from './fakeBrowser';
-import { V1 } from './folders';
-import { paused, run } from './runOutbox';
+import { V1, V2 } from './folders';
+import { entriesOf, paused, run } from './runOutbox';
 import { promised, testStore } from './storeSuite';
 import { version1Record } from './version1';
 
@@ -92,6 +92,21 @@ describe('format 1', () => {
     await makeVersion1([[rowOf('a', 1, [1, 2])[0], 'text']]);
     expect(await run([3], indexedDbStore('events'))).toMatchObject({ written: [3], dropped: 2 });
   });
+});
+
+it('the committed sample of format 2 is read', async () => {
+  const sample = JSON.parse(readFileSync(join(V2, 'indexed-db.json'), 'utf8'));
+  const request = indexedDB.open(sample.database, sample.version);
+  request.onupgradeneeded = () => {
+    for (const [name, rows] of Object.entries(sample.objectStores)) {
+      const table = request.result.createObjectStore(name, { autoIncrement: name === 'orders' });
+      const valueOf = (text) => (name === 'records' ? Uint8Array.from(Buffer.from(text)) : text);
+      for (const [key, text] of rows) table.put(valueOf(text), key);
+    }
+  };
+  await settled(request);
+  request.result.close();
+  expect(await entriesOf(indexedDbStore('v2'))).toEqual(sample.entries);
 });
 
 describe('records', () => {

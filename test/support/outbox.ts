@@ -1,4 +1,5 @@
-import { defer, EMPTY, mergeMap, NEVER, noop, of, timer } from 'rxjs';
+import { defer, EMPTY, filter, map, mergeMap, NEVER, noop, Observable, of } from 'rxjs';
+import { Subject, throwError, timer } from 'rxjs';
 import { durableBatchMap, memoryStore } from '../../src/outbox';
 
 /** A store whose records take a block of 100 bytes each, and whose calls take the given times. */
@@ -47,4 +48,51 @@ export function storeWith(...groups) {
       .unsubscribe();
   }
   return store;
+}
+
+/**
+ * Several tabs' views of one store, in virtual time, as `indexedDbStore` gives them. After `freeze`
+ * a tab can neither confirm its lease nor be heard.
+ */
+export function tabsOfOneStore(count, inner = memoryStore()) {
+  const [notices, line] = [new Subject(), []];
+  let lastOrder = 100;
+  const ordered = (key) => key.replace(/-0{12}-/, () => `-${String(++lastOrder).padStart(12, 0)}-`);
+  const list = () => inner.close().pipe(mergeMap(inner.open));
+
+  return Array.from({ length: count }, (_, tab) => {
+    let [claim, isFrozen] = [undefined, false];
+    const ifHeld = (call$) =>
+      claim && line[0] === claim ? call$ : throwError(() => ({ code: 'ELEASE' }));
+    const lease = (steals) =>
+      new Observable((subscriber) => {
+        claim = subscriber;
+        if (steals) line.splice(0, 1, subscriber)[0]?.complete();
+        else line.push(subscriber);
+        if (line[0] === subscriber) subscriber.next();
+        return () => {
+          const place = line.indexOf(subscriber);
+          if (place >= 0) line.splice(place, 1);
+          if (place === 0) line[0]?.next();
+        };
+      });
+    return {
+      ...inner,
+      put: (key, data) =>
+        /-0{12}-/.test(key) ? inner.put(ordered(key), data) : ifHeld(inner.put(key, data)),
+      delete: (key) => ifHeld(inner.delete(key)),
+      freeze: () => (isFrozen = true),
+      sharing: {
+        list,
+        lease,
+        join: () =>
+          notices.pipe(
+            filter(({ from }) => from !== tab),
+            map(({ notice }) => notice),
+          ),
+        tell: (notice) => isFrozen || timer(0).subscribe(() => notices.next({ from: tab, notice })),
+        confirm: () => (isFrozen ? NEVER : ifHeld(EMPTY)),
+      },
+    };
+  });
 }
