@@ -9,6 +9,7 @@ import {
   newRun,
   NEXT_ORDER,
   parseKey,
+  readListing,
   type Content,
   type Key,
   type Snapshot,
@@ -56,7 +57,8 @@ export class Records {
   #savedOrder = 0;
   #usedOrder = 0;
   #usedSnapshotOrder = 0;
-  #committingBytes = 0;
+  /** The room that each running commit takes, which is 0 for one that fits in its record's block. */
+  readonly #committing = new Map<Commit, number>();
   /** The record that commits are appended to. It is never read, as it may be growing. */
   #tail: { readonly segment: Segment; readonly items: StoredItem[] } | undefined;
   readonly #cache = new Map<Segment, Items>();
@@ -72,7 +74,8 @@ export class Records {
   }
 
   get usedBytes(): number {
-    return this.backlog.bytes + this.leftovers.bytes + this.#committingBytes;
+    const stored = this.backlog.bytes + this.leftovers.bytes;
+    return [...this.#committing.values()].reduce((sum, room) => sum + room, stored);
   }
 
   get tail(): Segment | undefined {
@@ -80,7 +83,7 @@ export class Records {
   }
 
   get isCommitting(): boolean {
-    return this.#committingBytes > 0;
+    return this.#committing.size > 0;
   }
 
   /** The most that a commit adds to `usedBytes`. */
@@ -92,14 +95,14 @@ export class Records {
 
   /** Whether a listing is of the records as they are known, with at most new commits. */
   matches(entries: readonly StoreEntry[]): boolean {
-    const { records, snapshot } = sort(entries);
+    const { records, snapshot } = readListing(entries);
     if (snapshot?.key !== this.#snapshotKey?.key) return false;
     return !!snapshot || this.backlog.segments.every(({ key }) => records.has(key.key));
   }
 
   /** Reads a listing's snapshot, if it has one that is sound. */
   *readSnapshot(entries: readonly StoreEntry[]): Job<Snapshot | 'damaged' | undefined> {
-    const { snapshot } = sort(entries);
+    const { snapshot } = readListing(entries);
     if (!snapshot) return undefined;
     return decodeSnapshot(yield* ask(() => this.store.get(snapshot.key))) ?? 'damaged';
   }
@@ -107,7 +110,7 @@ export class Records {
   /** Takes a listing and its snapshot for the truth. */
   *load(entries: readonly StoreEntry[], found: Snapshot | 'damaged' | undefined): Job {
     const { backlog } = this;
-    const { records, snapshot: key } = sort(entries);
+    const { records, snapshot: key } = readListing(entries);
     const snapshot = found === 'damaged' ? undefined : found;
     this.#cache.clear();
     for (const leftover of this.leftovers.all) this.leftovers.forget(leftover);
@@ -139,7 +142,7 @@ export class Records {
 
   /** Takes in the commits of a listing that `matches`. What else is not known is dead. */
   *catchUp(entries: readonly StoreEntry[]): Job {
-    const { records, snapshots } = sort(entries);
+    const { records, snapshots } = readListing(entries);
     for (const record of records.values()) {
       if (record.version > 1 && record.order > this.#lastOrder) yield* this.#add(record);
     }
@@ -158,20 +161,19 @@ export class Records {
     const { store, backlog } = this;
     const { items, bytes } = commit;
     const tail = this.#tailFor(items.length, bytes);
-    const room = this.roomFor(items.length, bytes);
     const data = encodeItems(items, this.run, tail?.items.length);
-    this.#committingBytes += room;
+    this.#committing.set(commit, this.roomFor(items.length, bytes));
     try {
       if (tail) yield* ask(() => store.append?.(tail.segment.key.key, data) ?? []);
       else yield* this.#put(commit, data);
     } catch (error) {
-      this.#committingBytes -= room;
+      this.#committing.delete(commit);
       // A part of the frame may be there.
       this.seal();
       throw error;
     }
     commit.publish = () => {
-      this.#committingBytes -= room;
+      this.#committing.delete(commit);
       if (tail) {
         for (const item of items) tail.items.push(item);
         backlog.grow(tail.segment, items.length, data.length);
@@ -384,17 +386,4 @@ export class Records {
     yield* ask(() => this.store.delete(leftover.key.key));
     this.leftovers.forget(leftover);
   }
-}
-
-/** A listing's records and snapshots, in order. A key that no outbox made is left alone. */
-function sort(entries: readonly StoreEntry[]) {
-  const keys = entries
-    .flatMap((entry) => {
-      const key = parseKey(entry.key);
-      return key ? [{ ...key, bytes: entry.bytes }] : [];
-    })
-    .sort((a, b) => a.order - b.order || (a.key < b.key ? -1 : 1));
-  const snapshots = keys.filter(({ count }) => Number.isNaN(count));
-  const records = new Map(keys.filter(({ count }) => count >= 0).map((key) => [key.key, key]));
-  return { records, snapshots, snapshot: snapshots.at(-1) };
 }

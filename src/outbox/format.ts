@@ -1,6 +1,6 @@
 /** The stored format, which docs/outbox.md describes: keys, frames of items, and the snapshot. */
 import { crc32 } from './crc32';
-import { storeError } from './Store';
+import { storeError, type StoreEntry } from './Store';
 
 const VERSION = 2;
 /** ASCII's record separator begins each frame and is in no line, so a reader can get past damage. */
@@ -80,6 +80,19 @@ export function parseKey(key: string): Key | undefined {
       : /^v2-(\d{12})-(\d{1,9}|done)-([a-z\d]+)-[a-z\d]+$/;
   const [, order, count, run] = shape.exec(key) ?? [];
   return run ? { key, version, order: Number(order), count: Number(count), run } : undefined;
+}
+
+/** A listing's records and snapshots, in order. A key that no outbox made is left alone. */
+export function readListing(entries: readonly StoreEntry[]) {
+  const keys = entries
+    .flatMap((entry) => {
+      const key = parseKey(entry.key);
+      return key ? [{ ...key, bytes: entry.bytes }] : [];
+    })
+    .sort((a, b) => a.order - b.order || (a.key < b.key ? -1 : 1));
+  const snapshots = keys.filter(({ count }) => Number.isNaN(count));
+  const records = new Map(keys.filter(({ count }) => count >= 0).map((key) => [key.key, key]));
+  return { records, snapshots, snapshot: snapshots.at(-1) };
 }
 
 /** Text that would end a line or a frame, or has half a surrogate pair, is quoted. */

@@ -1,4 +1,4 @@
-import { map, throwError } from 'rxjs';
+import { map, mergeMap, throwError, timer } from 'rxjs';
 import { AdaptiveLimiter, BatchMetrics, RateLimiter, RetryableError } from '../../src';
 import { memoryStore } from '../../src/outbox';
 import { Disk } from '../outbox/Disk';
@@ -201,6 +201,16 @@ describe('saving', () => {
       result: 'a@10 b@510 |@5000',
       timers: '0-1010',
     });
+  });
+});
+
+test('a save spares a record that is being appended to, though the commit takes no new block', (t) => {
+  const inner = new Disk().plainStore(true);
+  const append = (...args) => timer(20).pipe(mergeMap(() => inner.append(...args)));
+  t.flow(outbox(t, t.write(0), { store: { ...inner, append, blockBytes: 4096 } }), {
+    source: 'a@0 b@990 |@5000',
+    subs: '^@0 !@5000',
+    result: 'a@10 b@1020 |@5000',
   });
 });
 

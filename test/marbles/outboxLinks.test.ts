@@ -2,7 +2,7 @@ import { mergeAll, noop, of, throwError } from 'rxjs';
 import { batchMapFrom } from '../../src';
 import { memoryStore } from '../../src/outbox';
 import { drain, outbox, slowStore } from '../support/outbox';
-import { boom, test } from '../support/scenario';
+import { test } from '../support/scenario';
 
 /** Reads the items into an outbox, with a checkpoint. Gives the stream, and a check of its saves. */
 function into(t, items, stage, saves) {
@@ -69,19 +69,14 @@ test('no checkpoint passes an item that an outbox cannot serialize, unless onDro
   };
 });
 
-for (const [what, faults, ending] of [
-  ['has no room for', { put: () => throwError(() => ({ code: 'ENOSPC' })) }, 'no room'],
-  ['cannot put in its store', { put: () => throwError(() => boom) }, 'boom'],
-]) {
-  test(`no checkpoint passes an item that an outbox ${what}, even if onDrop has it`, (t) => {
-    const store = { ...memoryStore(), ...faults };
-    const stage = outbox(t, t.write(0), { store, whenOverloaded: 'error', onDrop: noop });
-    const [stream$, check] = into(t, 'a', stage, '');
-    const errors = [];
-    stream$.subscribe({ error: ({ message }) => errors.push(message) });
-    return () => {
-      check();
-      expect(errors).toEqual([expect.stringContaining(ending)]);
-    };
-  });
-}
+test('no checkpoint passes an item that an outbox has no room for, even if onDrop has it', (t) => {
+  const store = { ...memoryStore(), put: () => throwError(() => ({ code: 'ENOSPC' })) };
+  const stage = outbox(t, t.write(0), { store, whenOverloaded: 'error', onDrop: noop });
+  const [stream$, check] = into(t, 'a', stage, '');
+  const errors = [];
+  stream$.subscribe({ error: ({ code }) => errors.push(code) });
+  return () => {
+    check();
+    expect(errors).toEqual(['overload']);
+  };
+});

@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
 import { defer, map, mergeMap, NEVER, of, timer } from 'rxjs';
 
-export const BLOCK_BYTES = 16;
 export const broken = new Error('the disk is broken');
 export const full = Object.assign(new Error('the disk is full'), { code: 'ENOSPC' });
 
-const blocks = (length) => Math.ceil(length / BLOCK_BYTES) * BLOCK_BYTES;
 const isSnapshot = (key) => key.includes('-done-');
 
 /** What outlasts a run of the model. */
@@ -15,12 +13,17 @@ export class Disk {
   /** An append that has begun, of which a crash may leave a part. */
   #appending;
 
-  constructor(records = []) {
+  constructor(records = [], blockBytes = 16) {
+    this.blockBytes = blockBytes;
     this.records = new Map(records);
   }
 
+  #roomFor(length) {
+    return Math.ceil(length / this.blockBytes) * this.blockBytes;
+  }
+
   get usedBytes() {
-    return [...this.records.values()].reduce((sum, data) => sum + blocks(data.length), 0);
+    return [...this.records.values()].reduce((sum, data) => sum + this.#roomFor(data.length), 0);
   }
 
   /** A power cut. Records of version 1 come back only if nothing was put since they went. */
@@ -68,7 +71,7 @@ export class Disk {
    */
   storeFor(run) {
     const { storeMs, failureRate, diskBytes, appends } = run.plan;
-    const store = { blockBytes: BLOCK_BYTES, isOpen: false, calls: 0 };
+    const store = { blockBytes: this.blockBytes, isOpen: false, calls: 0 };
     this.#deleted.clear();
     this.#appending = undefined;
     const later = (next) =>
@@ -99,8 +102,12 @@ export class Disk {
       };
     const append = method('append', (key, data) => {
       const { length } = this.records.get(key);
-      const fits = this.usedBytes - blocks(length) + blocks(length + data.length) <= diskBytes;
-      this.#append(key, fits ? data : data.subarray(0, blocks(length) - length).subarray(0, -1));
+      const fits =
+        this.usedBytes - this.#roomFor(length) + this.#roomFor(length + data.length) <= diskBytes;
+      this.#append(
+        key,
+        fits ? data : data.subarray(0, this.#roomFor(length) - length).subarray(0, -1),
+      );
       return fits ? run.onGrown() : full;
     });
 
@@ -111,7 +118,7 @@ export class Disk {
       }),
       put: method('put', (key, data) => {
         run.check(() => assert.ok(!this.records.has(key), 'a record was overwritten'));
-        if (this.usedBytes + blocks(data.length) > diskBytes) return full;
+        if (this.usedBytes + this.#roomFor(data.length) > diskBytes) return full;
         this.records.set(key, data);
         this.#deleted.delete(key);
         for (const old of this.#deleted.keys()) if (/^\d/.test(old)) this.#deleted.delete(old);

@@ -15,7 +15,7 @@ const ending = oneOf('complete', 'error', 'unsubscribe');
 const action = oneOf(1, 1, 1, 2, 2, 5, 5, 20, 20, 150, 'flush', 'pause', 'retry', 'discard');
 
 const plans = record({
-  actions: fc.array(fc.tuple(oneOf(0, 1, 4, 15, 15, 80, 1200), action), {
+  actions: fc.array(fc.tuple(oneOf(0, 1, 4, 15, 15, 80, 1000, 1020, 1200), action), {
     maxLength: 25,
     size: 'max',
   }),
@@ -74,7 +74,9 @@ function newHistory(seed, oldRecords) {
     history.owed.push(...numbers);
     return version1Record(order + 1, numbers.map(itemOf));
   });
-  return { ...history, disk: new Disk(records), mayRepeat: false };
+  // Most commits fit in what is left of a large block, and so take no room.
+  const blockBytes = seed % 2 ? 16 : 256;
+  return { ...history, disk: new Disk(records, blockBytes), mayRepeat: false };
 }
 
 function damage(history, pick) {
