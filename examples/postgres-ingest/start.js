@@ -19,7 +19,7 @@ async function serve(url) {
   // The queue first: it answers the requests that it holds, and refuses new ones meanwhile.
   const closed = queue.close();
   console.log('Draining');
-  const { processed, dropped } = await firstValueFrom(closed);
+  const { processed, dropped } = await closed;
   await server.close();
   await pool.end();
   console.log(`Drained: ${processed} stored, ${dropped} not`);
