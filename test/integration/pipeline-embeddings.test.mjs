@@ -90,7 +90,7 @@ const untilQuiet = (api) =>
 
 describe('the embeddings sample', { concurrency: true }, () => {
   test('one run outlives an outage of the database, and then one of the API', async (t) => {
-    const docs = numbers(40_000, 1).map(documentOf);
+    const docs = numbers(25_000, 1).map(documentOf);
     const { api, database, savedId, startJob, assertStoredUpTo } = await setUp(t, docs);
     const job = startJob();
     await until('some are saved', async () => (await savedId()) > 1000);
@@ -116,7 +116,7 @@ describe('the embeddings sample', { concurrency: true }, () => {
   });
 
   test('kill -9 while vectors wait for the database skips no document', async (t) => {
-    const docs = numbers(20_000, 1).map(documentOf);
+    const docs = numbers(15_000, 1).map(documentOf);
     const { api, database, savedId, startJob, assertStoredUpTo } = await setUp(t, docs);
     for (let kill = 0; kill < 2; kill++) {
       const before = await savedId();

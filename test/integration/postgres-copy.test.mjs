@@ -7,7 +7,7 @@ import { installExample } from './support/install.mjs';
 import { startPostgres } from './support/postgres.mjs';
 import { peakMb, startNode, until, untilPrinted } from './support/processes.mjs';
 
-const HEAP_MB = 96;
+const HEAP_MB = 64;
 const example = installExample('postgres-copy');
 const pg = createRequire(join(example, 'copy.js'))('pg');
 let server;
@@ -26,9 +26,13 @@ async function sql(database, text, values) {
 async function checksum(database, table) {
   const [sums] = await sql(
     database,
-    `select count(*)::int as rows, sum(octet_length(text))::float8 as bytes,
-            md5(string_agg(md5(text), '' order by md5(text))) as md5
-     from (select row(t.*)::text as text from public.${pg.escapeIdentifier(table)} t offset 0) rows`,
+    `select count(*)::int as rows, sum(bytes)::float8 as bytes,
+            md5(string_agg(md5, '' order by md5)) as md5
+     from (
+       select octet_length(text) as bytes, md5(text)
+       from (select row(t.*)::text as text from public.${pg.escapeIdentifier(table)} t offset 0) texts
+       offset 0
+     ) rows`,
   );
   return sums;
 }
@@ -101,6 +105,7 @@ const sum = (numbers) => numbers.reduce((a, b) => a + b);
 
 before(async () => {
   server = await startPostgres();
+  await sql('postgres', 'alter role test set default_toast_compression = lz4');
   await sql('postgres', 'create database source');
   // Nearly all the bytes lie in the last hundredth of the keys, and some small rows among them.
   await sql(
@@ -108,14 +113,14 @@ before(async () => {
     `create table documents (id int8 primary key, body text);
      insert into documents
      select 7 * n, rpad('', case when n <= 59700 or n % 3 = 0 then 100 + n % 400
-                                 else 2000000 - n % 7 * 1000 end, md5(n::text))
+                                 else 1320000 - n % 7 * 1000 end, md5(n::text))
      from generate_series(1, 60000) n`,
   );
-  // The same keys in a ninth of the bytes, for the tests that are not about memory.
+  // The same keys in an eighth of the bytes, for the tests that are not about memory.
   await sql(
     'source',
     `create table letters (id int8 primary key, body text);
-     insert into letters select id, left(body, 150000) from documents`,
+     insert into letters select id, left(body, 100000) from documents`,
   );
   letters = await checksum('source', 'letters');
   documents = await checksum('source', 'documents');
@@ -134,8 +139,6 @@ test('a skewed table of four times the heap is split evenly and copied exactly',
     `${documents.rows} rows, ${Math.round(documents.bytes / 1e6)} MB, md5 ${documents.md5}, ` +
       `slices ${slices}, peak RSS ${peakMb(run)} MB`,
   );
-
-  await t.test('and a second run copies nothing', (t) => assertCopied(copy(t, 'documents')));
 });
 
 for (const [ending, signal] of [
@@ -169,6 +172,10 @@ test('after kill -9 a new run waits for the last write, then copies only the res
   await gate.end();
   await assertCopied(resumed, 'letters');
   assert.ok(sum(slicesOf(resumed)) < sum(slicesOf(killed)));
+
+  await t.test('and a run after that copies nothing', (t) =>
+    assertCopied(copy(t, 'letters'), 'letters'),
+  );
 });
 
 test('a write moves rows and checkpoint together, once, and only under the latest claim', async (t) => {

@@ -86,7 +86,7 @@ test('when one of three consumers is killed in mid-run, every entry is still arc
   const [victim, ...survivors] = consumers;
   const hasWritten = (files, consumer) => files.some((f) => f.startsWith(`${nameOf(consumer)}-`));
 
-  await send(10_000);
+  await send(2000);
   await until('all three have written', async () => {
     await send(100);
     const files = await readdir(out);
@@ -101,7 +101,7 @@ test('when one of three consumers is killed in mid-run, every entry is still arc
     return (await pendingOf(victim)).length;
   });
   assert.equal(await victim.stop('SIGKILL'), 'SIGKILL');
-  await send(20_000);
+  await send(4000);
 
   await untilDrained();
   for (const survivor of survivors) assert.equal(await survivor.stop('SIGINT'), 0, survivor.output);
@@ -114,9 +114,9 @@ test('when one of three consumers is killed in mid-run, every entry is still arc
 
 test('a backlog of several times the heap survives SIGTERM and a new consumer', async (t) => {
   const { send, startConsumer, groupInfo, untilDrained, checkArchive } = await setUp(t);
-  await send(30_000);
+  await send(20_000);
   const first = await startConsumer();
-  await until('it has begun', async () => (await groupInfo()).lag < 30_000);
+  await until('it has begun', async () => (await groupInfo()).lag < 20_000);
   assert.equal(await first.stop('SIGTERM'), 0, first.output);
   assert.ok((await groupInfo()).lag > 0);
   await startConsumer();

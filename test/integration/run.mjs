@@ -10,8 +10,8 @@ import { start } from './support/processes.mjs';
 
 /** It holds pages to their timers, which a busy machine would delay. */
 const ALONE = 'angular.test.mjs';
-/** These wait out an outage or a server's start, which costs least while others are left to run. */
-const FIRST = /rabbitmq|kafka|embeddings|opensearch|indexed-db/;
+/** The longest, so that none of them is left to run by itself at the end. */
+const FIRST = /postgres-copy|rabbitmq|kafka|embeddings|opensearch|indexed-db/;
 /** Each file has its own servers, ports and folders, and spends much of its time waiting. */
 const SIDE_BY_SIDE = availableParallelism() + 1;
 

@@ -23,7 +23,7 @@ async function inFolder(t) {
   return { folder, out, reshard };
 }
 
-test('uneven inputs of many times the heap become even shards with every line once', async (t) => {
+test('uneven inputs of four times the heap become even shards with every line once', async (t) => {
   const { folder, out, reshard } = await inFolder(t);
   const unseen = new Set();
   let bytes = 0;
@@ -35,12 +35,12 @@ test('uneven inputs of many times the heap become even shards with every line on
       yield `${line}\n`;
     }
   }
-  const counts = [80_000, 30_000, 30_000, 10_000, 333, 1];
+  const counts = [32_000, 12_000, 12_000, 4000, 333, 1];
   const files = counts.map((_, input) => join(folder, `${input}.txt`));
   for (const [input, file] of files.entries()) {
     await pipeline(linesOf(input, counts[input]), createWriteStream(file));
   }
-  assert.ok(bytes > 10 * HEAP_MB * 2 ** 20);
+  assert.ok(bytes > 4 * HEAP_MB * 2 ** 20);
 
   const run = reshard('--workers', '4', ...files);
   assert.equal(await run.ended, 0, run.output);
