@@ -1,6 +1,6 @@
 // Plays 20 seconds on the built page and saves the picture that the docs show.
 import { setTimeout as wait } from 'node:timers/promises';
-import { launchChromium, slide } from './browsers.mjs';
+import { launchChromium, slide } from './test/browsers.mjs';
 import { serve } from './server.mjs';
 
 const path = `${import.meta.dirname}/../../docs/images/angular.png`;

@@ -1,38 +1,57 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
-import sirv from 'sirv';
-import { routes } from './api.mjs';
+import express from 'express';
 
 /**
- * Serves a built app and its API on loopback. `onCall({ route, query, body })` hears of each call
- * of the API, and may give `{ status, headers }` to answer in its place.
+ * Serves a built app and its API on loopback, and keeps what it is sent. `onCall` hears of each
+ * call of the API, and may give `{ status, headers }` to answer in its place.
  */
 export async function serve({ folder = `${import.meta.dirname}/dist`, port = 0, onCall } = {}) {
-  const files = sirv(folder, {
-    onNoMatch: (_, response) =>
-      response.writeHead(404, { 'content-type': 'text/html' }).end('Not found'),
+  const users = new Map(['A', 'B'].map((name) => [name, { profile: {}, notes: {} }]));
+  const [tokens, orders, events] = [new Map(), new Set(), new Set()];
+  let mode = 'works';
+
+  const app = express().use(express.static(folder), express.json({ limit: '10mb' }));
+  app.get('/jobs', (_, response) => response.sendFile('index.html', { root: folder }));
+  // What the page's switches use, and so what they cannot break.
+  app.post('/demo/kept', ({ body }, response) =>
+    response.json({ mode, orders: orders.size, events: events.size, ...users.get(body.user) }),
+  );
+  app.post('/demo/mode', ({ body }, response) => response.json((mode = body.mode)));
+  app.post('/demo/expire', (_, response) => response.json(tokens.clear() ?? null));
+  app.post('/demo/sign-in', ({ body: { user } }, response) => {
+    const token = randomUUID();
+    tokens.set(token, users.get(user));
+    response.json({ user, token });
   });
-  const server = createServer(async (request, response) => {
-    try {
-      const { pathname, searchParams: query } = new URL(request.url, 'http://127.0.0.1');
-      const route = `${request.method} ${pathname}`;
-      if (!Object.hasOwn(routes, route)) return files(request, response);
-      const body = request.method === 'GET' ? undefined : await json(request);
-      const refusal = await onCall?.({ route, query, body });
-      if (refusal) return response.writeHead(refusal.status, refusal.headers).end();
-      const answer = JSON.stringify(routes[route](query, body));
-      response.writeHead(200, { 'content-type': 'application/json' }).end(answer);
-    } catch (error) {
-      response.writeHead(400, { 'content-type': 'text/plain' }).end(error.message);
-    }
+
+  app.use('/api', async (request, response, next) => {
+    const { method, path, query, body } = request;
+    const answer = await onCall?.({ route: `${method} /api${path}`, query, body });
+    if (answer) response.writeHead(answer.status, answer.headers).end();
+    else if (mode === 'unreachable') response.destroy();
+    else if (mode === 'fails') response.sendStatus(503);
+    else if (mode === 'refuses' && /saffron/i.test(JSON.stringify(body))) response.sendStatus(422);
+    else if (mode !== 'hangs') next();
   });
-  await once(server.listen(port, '127.0.0.1'), 'listening');
-  return {
-    url: `http://127.0.0.1:${server.address().port}/`,
-    close() {
-      server.close();
-      server.closeAllConnections();
-    },
+  app.get('/api/users', ({ query }, response) => {
+    const ids = [query.id].flat().filter((id) => id > 0);
+    response.json(ids.map((id) => ({ id: Number(id), name: `User ${id}` })));
+  });
+  // A request can come twice, so everything is kept by its id.
+  const keepIds = (kept) => (request, response) => {
+    for (const { id } of request.body) kept.add(id);
+    response.sendStatus(204);
   };
+  app.post('/api/orders', keepIds(orders)).post('/api/telemetry', keepIds(events));
+  app.patch(/^\/api\/(profile|notes)$/, ({ headers, params, body }, response) => {
+    const user = tokens.get(headers.authorization?.replace('Bearer ', ''));
+    if (user) Object.assign(user[params[0]], body);
+    response.sendStatus(user ? 204 : 401);
+  });
+
+  const server = app.listen(port, '127.0.0.1');
+  await once(server, 'listening');
+  const close = () => server.close().closeAllConnections();
+  return { url: `http://127.0.0.1:${server.address().port}/`, close };
 }

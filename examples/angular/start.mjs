@@ -2,12 +2,8 @@ import { serve } from './server.mjs';
 
 const port = process.env.PORT || '4200';
 try {
-  const { url } = await serve({
-    port: Number(port),
-    onCall: ({ route, query, body }) =>
-      console.log(route, body ? JSON.stringify(body) : `${query}`),
-  });
-  console.log(`Open ${url} and move the sliders. Their telemetry shows here. Ctrl-C stops.`);
+  const { url } = await serve({ port: Number(port) });
+  console.log(`Open ${url} for the live page, or ${url}jobs for the jobs. Ctrl-C stops.`);
 } catch (error) {
   const cause = error.code === 'EADDRINUSE' ? 'it is taken' : error.message;
   console.error(`Cannot listen on port ${port}: ${cause}`);

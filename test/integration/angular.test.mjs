@@ -7,7 +7,7 @@ import { installExample } from './support/install.mjs';
 
 const example = installExample('angular');
 // These need what has just been installed.
-const { launchChromium, launchFirefox } = await import('../../examples/angular/browsers.mjs');
+const { launchChromium, launchFirefox } = await import('../../examples/angular/test/browsers.mjs');
 const { serve } = await import('../../examples/angular/server.mjs');
 const { departureTests } = await import('./angular/departure.mjs');
 const { idleTests } = await import('./angular/idle.mjs');
@@ -45,10 +45,11 @@ describe('the Angular example', { concurrency: true }, () => {
     const builds = Object.entries(MODES).map(([mode, configuration]) =>
       run('npx', 'ng', 'build', '-c', configuration, '--output-path', folderOf(mode)),
     );
-    await Promise.all(builds);
+    for (const { stdout, stderr } of await Promise.all(builds))
+      assert.doesNotMatch(stdout + stderr, /warning/i);
   });
 
-  test('the library and the example work in fakeAsync and in server rendering', async () => {
+  test('the library and the example work in fakeAsync and with HttpClient', async () => {
     const { stdout } = await run('npm', 'test');
     assert.match(stdout, /\bpass [1-9]/);
   });

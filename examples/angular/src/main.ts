@@ -1,5 +1,5 @@
 import { bootstrapApplication } from '@angular/platform-browser';
 import { App } from './app/app';
-import { config } from './app/config';
+import { providers } from './app/config';
 
-bootstrapApplication(App, config).catch(console.error);
+bootstrapApplication(App, { providers }).catch(console.error);

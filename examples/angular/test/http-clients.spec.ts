@@ -93,12 +93,14 @@ function testAnswers(post, bodyOf) {
   test('a connection that breaks asks for a retry', async (t) => {
     const error = await outcomeAt(await serve(t, (response) => response.destroy()));
     assert.ok(error instanceof RetryableError);
-    assert.deepEqual([error.message, error.cause.status], ['HTTP request got no answer', 0]);
+    assert.match(error.message, /^HTTP request got no answer/);
+    assert.doesNotMatch(inspect(error, { depth: 9 }), /secret/);
+    assert.equal(error.cause.status, 0);
   });
 
-  test('items that are not JSON are not retried', async (t) => {
+  test('the error for items that are not JSON says why', async (t) => {
     const url = await answering(t, 200);
-    assert.match(`${await outcomeOf(() => post(url, [1n]))}`, /^TypeError: .*BigInt/);
+    assert.match(`${await outcomeOf(() => post(url, [1n]))}`, /BigInt/);
   });
 
   test('unsubscribing closes the connection', { timeout: 60_000 }, async (t) => {

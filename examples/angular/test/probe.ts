@@ -1,29 +1,20 @@
 // The real app, with handles for the browser tests in test/integration of the library.
-import {
-  afterEveryRender,
-  inject,
-  mergeApplicationConfig,
-  NgZone,
-  provideAppInitializer,
-} from '@angular/core';
+import { afterEveryRender, inject, NgZone, provideAppInitializer } from '@angular/core';
 import { bootstrapApplication } from '@angular/platform-browser';
 import { bufferTime, NEVER, startWith, Subject } from 'rxjs';
 import { bufferTimeOrSize } from 'rxjs-batching';
 import { outsideZone, pageHidden } from 'rxjs-batching/browser';
 import { App } from '../src/app/app';
-import { config } from '../src/app/config';
+import { providers } from '../src/app/config';
 import { Pipeline } from '../src/app/live/pipeline';
-import { Telemetry } from '../src/app/telemetry';
+import { Telemetry } from '../src/app/jobs/telemetry';
 
 // The made-up events wait until a test moves their slider.
-const idle = {
-  providers: [provideAppInitializer(() => inject(Pipeline).eventsPerSecond$.next(0))],
-};
+const idle = provideAppInitializer(() => inject(Pipeline).eventsPerSecond$.next(0));
 
-bootstrapApplication(App, mergeApplicationConfig(config, idle)).then((app) => {
+bootstrapApplication(App, { providers: [providers, idle] }).then((app) => {
   const zone = app.injector.get(NgZone);
-  // The live page starts the service. The page of jobs is without it, unless a test records there.
-  const telemetry = () => app.injector.get(Telemetry);
+  const telemetry = app.injector.get(Telemetry);
 
   // Beside the service, the short way: a buffer with `flushOn`.
   const lines$ = new Subject<string>();
@@ -31,7 +22,12 @@ bootstrapApplication(App, mergeApplicationConfig(config, idle)).then((app) => {
     .pipe(
       bufferTimeOrSize({ maxAgeMs: 60_000, flushOn: pageHidden(), scheduler: outsideZone(zone) }),
     )
-    .subscribe((lines) => navigator.sendBeacon('/telemetry', `[${lines.join()}]`));
+    .subscribe((lines) =>
+      navigator.sendBeacon(
+        '/api/telemetry',
+        new Blob([`[${lines.join()}]`], { type: 'application/json' }),
+      ),
+    );
 
   const plainBuffer$ = NEVER.pipe(startWith('pending'), bufferTimeOrSize({ maxAgeMs: 1000 }));
 
@@ -41,9 +37,10 @@ bootstrapApplication(App, mergeApplicationConfig(config, idle)).then((app) => {
   app.isStable.subscribe((isStable) => (stable = isStable));
 
   const probe = {
-    record: (name: string, data?: unknown) => zone.run(() => telemetry().record(name, data)),
+    record: (name: string) => zone.run(() => telemetry.record(name)),
+    /** Resolves once the event is stored, and with it all before it. */
+    store: async (name: string) => void (await telemetry.events.add({ name })),
     buffer: (name: string) => zone.run(() => lines$.next(JSON.stringify({ name }))),
-    hasReadBack: () => telemetry().metrics.snapshot().heldBytes > 0,
     destroy: () => app.destroy(),
     startBufferTime: () => void zone.run(() => NEVER.pipe(bufferTime(100)).subscribe()),
     startPlainBuffer: () => void zone.run(() => plainBuffer$.subscribe()),

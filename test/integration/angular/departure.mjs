@@ -1,9 +1,9 @@
-/* global addEventListener, history, probe, window -- in functions that run in the page */
+/* global addEventListener, document, history, probe, window -- in functions that run in the page */
 import { test } from 'node:test';
 import { eventually } from './site.mjs';
 
 /** Each event is sent twice: through the service, and through a buffer and a beacon. */
-const twice = (names) => names.flatMap((name) => [name, name]);
+const twice = (names) => names.flatMap((name) => [name, `${name}, by beacon`]);
 
 export function departureTests({ open }) {
   for (const leave of ['navigate', 'close']) {
@@ -13,15 +13,11 @@ export function departureTests({ open }) {
           beforeApp: () => addEventListener('pagehide', () => window.record?.('early handler')),
         });
         await site.page.evaluate(() => {
-          window.record = (name) => (probe.record(name), probe.buffer(name));
+          window.record = (name) => (probe.record(name), probe.buffer(`${name}, by beacon`));
           addEventListener('visibilitychange', () => window.record('visibility'));
         });
         // Nothing can be stored until the store has opened.
-        await site.page.evaluate(() => window.record('before'));
-        await eventually(
-          async () => site.received().length > 0 || site.page.evaluate(() => probe.hasReadBack()),
-          true,
-        );
+        await site.page.evaluate(() => (probe.buffer('before, by beacon'), probe.store('before')));
         if (tab === 'hidden') {
           await site.hide();
           await eventually(site.received, twice(['before', 'visibility']));
@@ -46,26 +42,30 @@ export function departureTests({ open }) {
     }
   }
 
-  test('a page with a buffer goes into the back/forward cache, and sends after each restore', async (t) => {
-    const { page, navigate, received } = await open(t, { query: '?jobs' });
-    await page.evaluate(() => {
+  test('the jobs page goes into the back/forward cache, and saves and sends after each restore', async (t) => {
+    const { page, navigate, received, kept } = await open(t, { path: 'jobs' });
+    await page.waitForSelector('#autosave:enabled');
+    await page.evaluate(async () => {
+      await probe.store('first');
       let visit = 0;
       addEventListener('pagehide', ({ persisted }) => {
-        const name = `visit ${++visit} cached ${persisted}`;
-        probe.buffer(name);
-        // The driver loses track of a restored page, so this one leaves again by itself.
-        addEventListener('pageshow', () => visit < 3 && setTimeout(() => history.forward(), 100), {
-          once: true,
-        });
+        probe.buffer(`visit ${++visit} cached ${persisted}`);
+        // The driver loses track of a restored page, so this one goes on by itself.
+        addEventListener('pageshow', () => setTimeout(carryOn, 100), { once: true });
       });
+      function carryOn() {
+        if (visit < 2) return history.forward();
+        const box = document.querySelector('input[name=name]');
+        box.value = 'restored';
+        box.dispatchEvent(new Event('input'));
+        probe.record('restored');
+      }
     });
     await page.evaluateOnNewDocument(() =>
       addEventListener('pageshow', () => setTimeout(() => history.back(), 100)),
     );
     await navigate();
-    await eventually(
-      received,
-      [1, 2, 3].map((visit) => `visit ${visit} cached true`),
-    );
+    await eventually(received, ['first', 'restored', 'visit 1 cached true', 'visit 2 cached true']);
+    await eventually(async () => (await kept()).profile, { name: 'restored' });
   });
 }

@@ -8,8 +8,8 @@ const QUIET = { stable: true, changeDetections: 0 };
 const untilQuiet = (page) => eventually(() => page.evaluate(async () => probe.watch(1000)), QUIET);
 
 export function idleTests({ open, mode }) {
-  async function openIdle(t, query) {
-    const site = await open(t, { query });
+  async function openIdle(t, options) {
+    const site = await open(t, options);
     await untilQuiet(site.page);
     return site;
   }
@@ -24,7 +24,7 @@ export function idleTests({ open, mode }) {
   });
 
   test('holding and sending a batch detect no changes, on a page that shows no count', async (t) => {
-    const { page, received } = await openIdle(t, '?jobs');
+    const { page, received } = await openIdle(t);
     await page.evaluate(() => probe.record('first'));
     await eventually(received, ['first']);
     await untilQuiet(page);
@@ -37,6 +37,13 @@ export function idleTests({ open, mode }) {
     });
     assert.deepEqual({ pending, sending }, { pending: QUIET, sending: QUIET });
     await eventually(() => received().includes('pending'), true);
+  });
+
+  test('telemetry that is being retried leaves the app stable', async (t) => {
+    const { page, refusals } = await openIdle(t, { answer: () => ({ status: 503 }) });
+    await page.evaluate(() => probe.record('refused'));
+    await eventually(() => refusals() > 1, true);
+    assert.deepEqual(await page.evaluate(async () => probe.watch(1000)), QUIET);
   });
 
   if (mode !== 'with zone.js') return;

@@ -1,7 +1,7 @@
 /* global addEventListener, document, getComputedStyle, innerHeight -- in functions that run in the page */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { slide } from '../../../examples/angular/browsers.mjs';
+import { slide } from '../../../examples/angular/test/browsers.mjs';
 import { eventually, textsOf } from './site.mjs';
 
 const numberIn = (text) => Number(/\d[\d,]*/.exec(text)[0].replaceAll(',', ''));
@@ -59,9 +59,23 @@ export function livePageTests({ open, browserName }) {
     assert.deepEqual(seen, { spilling: [], inView: [true, true, true] });
   });
 
+  test('at 390 px no slider moves as its figure grows', async (t) => {
+    const { page } = await open(t);
+    await page.setViewport({ width: 390, height: 800 });
+    const places = () =>
+      page.$$eval('app-slider input', (all) =>
+        all.map((one) => one.getBoundingClientRect().toJSON()),
+      );
+    const before = await places();
+    await slide(page, 'Event rate', 4000);
+    await slide(page, 'Writer speed', 1200);
+    await eventually(() => figuresOf(page, 'app-slider .figure'), [4000, 1200, 256]);
+    assert.deepEqual(await places(), before);
+  });
+
   // Firefox takes forced colours only as a setting of the whole browser.
   if (browserName !== 'Chromium') return;
-  test('in forced colours, keys and gauge still show, and series differ in pattern', async (t) => {
+  test('in forced colours, keys still show, and series differ in pattern', async (t) => {
     const { page } = await open(t);
     const session = await page.createCDPSession();
     const features = [{ name: 'forced-colors', value: 'active' }];
@@ -70,8 +84,8 @@ export function livePageTests({ open, browserName }) {
       page.$$eval(selector, (all, key) => all.map((one) => getComputedStyle(one)[key]), name);
 
     const [ink] = await styles('h1', 'color');
-    const fills = await styles('.gauge div, .key .bars, .key .area', 'backgroundColor');
-    assert.deepEqual(fills, [ink, ink, ink, ink]);
+    const fills = await styles('.key .bars, .key .area', 'backgroundColor');
+    assert.deepEqual(fills, [ink, ink, ink]);
     const dashes = await styles('[aria-label^=Batches] path:not(.grid)', 'strokeDasharray');
     assert.equal(new Set(dashes).size, 3);
   });

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { serve } from '../../../examples/angular/server.mjs';
 
 /** Dozens of tabs start at once, which on a small machine takes each of them a minute. */
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
 
 export async function eventually(read, expected) {
   const deadline = Date.now() + PATIENCE_MS;
@@ -26,7 +26,7 @@ export const textsOf = (page, selector) =>
  * `onCall`. `beforeApp` runs in each page before the app's code.
  */
 export async function openSite(t, { browser, folder, mode, background, ...options }) {
-  const { answer, beforeApp, query = '' } = options;
+  const { answer, beforeApp, path = '' } = options;
   const [calls, accepted, refused] = [[], [], []];
   const server = await serve({
     folder,
@@ -48,7 +48,12 @@ export async function openSite(t, { browser, folder, mode, background, ...option
   const started = (page) =>
     eventually(
       () =>
-        page.evaluate(() => window.probe && document.querySelector('header .badge')?.textContent),
+        page.evaluate(
+          () =>
+            window.probe &&
+            document.querySelector('main .card') &&
+            document.querySelector('header .badge').textContent,
+        ),
       `Angular, ${mode}`,
     );
 
@@ -58,7 +63,7 @@ export async function openSite(t, { browser, folder, mode, background, ...option
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', (error) => errors.push(error));
     if (beforeApp) await page.evaluateOnNewDocument(beforeApp);
-    await page.goto(server.url + query);
+    await page.goto(server.url + path);
     await started(page);
     return page;
   }
@@ -69,12 +74,18 @@ export async function openSite(t, { browser, folder, mode, background, ...option
     page,
     openTab,
     callsOf,
-    started: () => started(page),
+    /** What the server has kept for a user. */
+    async kept(user = 'A') {
+      const init = { method: 'POST', headers: { 'content-type': 'application/json' } };
+      return (
+        await fetch(`${server.url}demo/kept`, { ...init, body: JSON.stringify({ user }) })
+      ).json();
+    },
     refusals: () => refused.length,
     /** The names of the events that the server has accepted, less repeats of an `id`. */
     received() {
       const events = accepted
-        .filter(({ route }) => route === 'POST /telemetry')
+        .filter(({ route }) => route === 'POST /api/telemetry')
         .flatMap(({ body }) => body);
       const byId = new Map(events.map((event) => [event.id ?? event, event.name]));
       return [...byId.values()].sort();
@@ -87,7 +98,7 @@ export async function openSite(t, { browser, folder, mode, background, ...option
       await page.reload();
       await started(page);
     },
-    navigate: () => page.goto(`${server.url}elsewhere`),
+    navigate: () => page.goto(`${server.url}elsewhere.html`),
     async close() {
       await page.close({ runBeforeUnload: true });
       await eventually(() => page.isClosed(), true);

@@ -1,33 +1,21 @@
-import { ChangeDetectionStrategy, Component } from '@angular/core';
+import { Component } from '@angular/core';
+import { RouterLink, RouterOutlet } from '@angular/router';
 import { usesZone } from './config';
-import { Jobs } from './jobs/jobs';
-import { Live } from './live/live';
 
 @Component({
   selector: 'app-root',
-  imports: [Jobs, Live],
-  changeDetection: ChangeDetectionStrategy.OnPush,
+  imports: [RouterLink, RouterOutlet],
   template: `
-    <header>
-      <h1>
-        rxjs-batching <span>{{ showsJobs ? 'at work' : 'live' }}</span>
-      </h1>
-      <a [href]="showsJobs ? '.' : '?jobs'">{{
-        showsJobs ? 'Live charts' : 'Three everyday jobs'
-      }}</a>
+    <header class="row">
+      <h1>rxjs-batching</h1>
+      <nav class="row">
+        <a routerLink="/">Live charts</a><a routerLink="/jobs">Everyday jobs</a>
+      </nav>
       <span class="badge">Angular, {{ usesZone ? 'with zone.js' : 'zoneless' }}</span>
     </header>
-    <main>
-      @if (showsJobs) {
-        <app-jobs />
-      } @else {
-        <app-live />
-      }
-    </main>
+    <main><router-outlet /></main>
   `,
-  styleUrl: './app.css',
 })
 export class App {
   protected readonly usesZone = usesZone;
-  protected readonly showsJobs = location.search === '?jobs';
 }

@@ -1,55 +1,36 @@
 import { HttpClient } from '@angular/common/http';
-import { ChangeDetectionStrategy, Component, inject, Injectable, signal } from '@angular/core';
-import { toSignal } from '@angular/core/rxjs-interop';
-import { BatchQueue } from 'rxjs-batching';
-import { pageHidden } from 'rxjs-batching/browser';
+import { computed, inject, Injectable } from '@angular/core';
+import { injectDurableQueue } from 'rxjs-batching/angular';
+import { httpWrite } from 'rxjs-batching/http';
+import { explain, retry, timeoutMs } from './failures';
+import { Session } from './session';
 
 type Edit = [field: string, value: string];
 
-/** Saves each field's last edit within 3 s. As a service, it goes on when the form is closed. */
+/** Saves each field's last edit within 2 s, and keeps it in IndexedDB until the server has it. */
 @Injectable({ providedIn: 'root' })
 export class Autosave {
   private readonly http = inject(HttpClient);
-  private readonly edits = new BatchQueue(
-    (edits: Edit[]) =>
-      this.http.patch('/api/profile', Object.fromEntries(edits), { keepalive: true }),
-    { collapseBy: ([field]) => field, maxAgeMs: 3000, flushOn: pageHidden() },
+  private readonly session = inject(Session);
+  readonly edits = injectDurableQueue(
+    httpWrite((edits: Edit[]) => this.http.patch('/api/profile', Object.fromEntries(edits))),
+    {
+      store: () => this.session.storeOf('profile'),
+      collapseBy: ([field]) => field,
+      maxAgeMs: 2000,
+      timeoutMs,
+      retry,
+    },
   );
 
-  readonly pending = toSignal(this.edits.heldItems$, { requireSync: true });
-  /** The fields whose last save failed. */
-  readonly failed = signal<Readonly<Record<string, boolean>>>({});
-
-  edit(field: string, value: string): void {
-    const mark = (hasFailed: boolean) =>
-      this.failed.update((all) => ({ ...all, [field]: hasFailed }));
-    this.edits
-      .submit([field, value])
-      .subscribe({ next: () => mark(false), error: () => mark(true) });
-  }
-
-  saveNow(): void {
-    this.edits.flush();
-  }
+  readonly state = computed(() => {
+    const { error, pending, failed } = this.edits;
+    if (error()) return `Failed: ${explain(error())}. It will be tried again.`;
+    if (pending()) return 'Saving';
+    return failed() ? 'Failed: the server refused an edit. Change it.' : 'Saved';
+  });
 }
 
-@Component({
-  selector: 'app-profile',
-  changeDetection: ChangeDetectionStrategy.OnPush,
-  template: `
-    @for (field of ['name', 'city']; track field) {
-      <label>
-        Your {{ field }}
-        <input #box type="text" [name]="field" (input)="autosave.edit(field, box.value)" />
-        @if (autosave.failed()[field]) {
-          <b role="alert">Your {{ field }} was not saved</b>
-        }
-      </label>
-    }
-    <button (click)="autosave.saveNow()">Save now</button>
-    <span class="badge" role="status">{{ autosave.pending() }} pending</span>
-  `,
-})
-export class Profile {
-  protected readonly autosave = inject(Autosave);
-}
+export const confirmUnsaved = () =>
+  inject(Autosave).state() === 'Saved' ||
+  confirm('Some edits have not reached the server. They stay in this browser. Leave anyway?');

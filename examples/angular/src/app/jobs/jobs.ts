@@ -1,78 +1,69 @@
-import { ChangeDetectionStrategy, Component, inject } from '@angular/core';
+import { Component, computed, inject, linkedSignal, signal } from '@angular/core';
+import { toObservable, toSignal } from '@angular/core/rxjs-interop';
 import { Store } from '@ngrx/store';
-import { Profile } from './autosave';
-import { order, outcomes } from './orders';
-import { REQUEST_LOG } from './request-log';
+import { switchMap } from 'rxjs';
+import { Autosave } from './autosave';
+import { Demo } from './demo';
+import { explain } from './failures';
+import { Notes } from './notes';
+import { type Order, placed } from './orders';
+import { Telemetry } from './telemetry';
 import { UserName } from './users';
 
-/** A page on which to try the three jobs, and see the requests that they make. */
-@Component({
-  selector: 'app-jobs',
-  imports: [Profile, UserName],
-  changeDetection: ChangeDetectionStrategy.OnPush,
-  template: `
-    <p class="intro">Each call gets its own answer, though many share a request.</p>
-    <section class="card">
-      <h2>Loader <small>50 components, one GET</small></h2>
-      <div class="row">
-        @for (id of userIds; track $index) {
-          <app-user class="caption" [userId]="id" />
-        }
-      </div>
-    </section>
-    <section class="card">
-      <h2>Autosave <small>each field's last edit, within 3 s</small></h2>
-      <app-profile class="row" />
-    </section>
-    <section class="card">
-      <h2>NgRx effect <small>success or failure for each action</small></h2>
-      <button name="order" (click)="placeOrders()">Order tea, saffron and rice</button>
-      <ol aria-label="Outcomes">
-        @for (line of outcomes(); track $index) {
-          <li>{{ line }}</li>
-        }
-      </ol>
-    </section>
-    <section class="card">
-      <h2>Requests</h2>
-      <ol aria-label="Requests" class="caption">
-        @for (line of requests(); track $index) {
-          <li>{{ line }}</li>
-        }
-      </ol>
-    </section>
-  `,
-  styles: `
-    :host {
-      display: grid;
-      gap: 16px;
-      overflow-wrap: anywhere;
-    }
-    h2 {
-      margin: 0 0 12px;
-      font-size: 15px;
-    }
-    ol {
-      margin: 8px 0 0;
-    }
-    .row {
-      display: flex;
-      flex-wrap: wrap;
-      align-items: center;
-      gap: 8px 16px;
-    }
-  `,
-})
+type Texts = Record<string, string | undefined>;
+type Kept = { mode: string; orders: number; events: number; profile?: Texts; notes?: Texts };
+
+/** A page on which to try the jobs against a server that misbehaves. */
+@Component({ selector: 'app-jobs', imports: [UserName], templateUrl: './jobs.html' })
 export class Jobs {
-  private readonly store = inject(Store);
+  protected readonly demo = inject(Demo);
+  protected readonly autosave = inject(Autosave);
+  protected readonly notes = inject(Notes).queue;
+  protected readonly telemetry = inject(Telemetry);
+  private readonly store = inject<Store<{ orders: Order[] }>>(Store);
+  protected readonly orders = this.store.selectSignal((state) => state.orders);
+  protected readonly explain = explain;
+  protected readonly user = computed(() => this.demo.login()?.user ?? '');
+  protected readonly lookups = signal(0);
 
-  /** Ten are asked for twice, and there is no user 0. */
-  protected readonly userIds = Array.from({ length: 50 }, (_, at) => at % 40);
-  protected readonly outcomes = this.store.selectSignal(outcomes.selectOutcomesState);
-  protected readonly requests = inject(REQUEST_LOG);
+  /** What the server has kept, read again whenever one of the jobs has moved. */
+  private readonly moves = computed(() => [
+    [this.user(), this.orders(), this.notes.pending()],
+    [this.autosave.edits.pending(), this.telemetry.events.pending()],
+  ]);
+  protected readonly kept = toSignal(
+    toObservable(this.moves).pipe(
+      switchMap(() => this.demo.post<Kept>('kept', { user: this.user() })),
+    ),
+  );
 
-  protected placeOrders(): void {
-    for (const product of ['tea', 'saffron', 'rice'])
-      this.store.dispatch(order.placed({ product }));
+  private readonly typed = linkedSignal<string, Texts>({
+    source: this.user,
+    computation: () => ({}),
+  });
+  protected readonly profile = computed((): Texts => {
+    const unsent = Object.fromEntries(this.autosave.edits.entries().map(({ item }) => item));
+    return { ...this.kept()?.profile, ...unsent, ...this.typed() };
+  });
+  protected readonly savedNotes = computed(() => Object.entries(this.kept()?.notes ?? {}));
+
+  constructor() {
+    if (!this.user()) this.demo.signIn(sessionStorage['user'] ?? 'A');
+  }
+
+  protected edit(field: string, value: string): void {
+    this.typed.update((all) => ({ ...all, [field]: value }));
+    this.autosave.edits.add([field, value]);
+  }
+
+  protected order(): void {
+    for (const product of ['Tea', 'Saffron', 'Rice'])
+      this.store.dispatch(
+        placed({ order: { id: crypto.randomUUID(), product, state: 'Sending' } }),
+      );
+  }
+
+  protected record(count: number): void {
+    for (let at = 0; at < count; at++) this.telemetry.record('click');
   }
 }

@@ -1,45 +1,48 @@
-import { HttpClient } from '@angular/common/http';
-import { ChangeDetectionStrategy, Component, inject, Injectable, input } from '@angular/core';
-import { rxResource } from '@angular/core/rxjs-interop';
-import { BatchQueue } from 'rxjs-batching';
+import { HttpClient, HttpErrorResponse, HttpResponse } from '@angular/common/http';
+import { type HttpInterceptorFn, httpResource } from '@angular/common/http';
+import { Component, inject, Injectable, input } from '@angular/core';
+import { map, timeout } from 'rxjs';
+import { injectBatchLoader } from 'rxjs-batching/angular';
+import { timeoutMs } from './failures';
 
-interface User {
-  readonly id: number;
-  readonly name: string;
-}
+type User = { id: number; name: string };
 
-/** The lookups of one turn of the event loop become one GET, with each id once. */
+/** The lookups of one turn become one GET, with each id once. */
 @Injectable({ providedIn: 'root' })
 export class Users {
   private readonly http = inject(HttpClient);
-  private readonly lookups = new BatchQueue(
-    (ids: number[]) => this.http.get<User[]>('/api/users', { params: { id: ids } }),
-    {
-      maxItems: 100, // A URL cannot be of any length.
-      collapseBy: (id) => id,
-      resultOf: (found, id) => found.find((user) => user.id === id),
-    },
+  readonly loader = injectBatchLoader(
+    (id: number[]) =>
+      this.http.get<User[]>('/api/users', { params: { id } }).pipe(timeout(timeoutMs)),
+    { resultOf: (found, id) => found.find((user) => user.id === id) },
   );
-
-  byId(id: number) {
-    return this.lookups.submit(id);
-  }
 }
+
+/** Answers each plain GET of one user from the loader, so that its callers need no change. */
+export const batchUsers: HttpInterceptorFn = (request, next) => {
+  const { method, urlWithParams: url, headers } = request;
+  const id = /^\/api\/users\/(\d+)$/.exec(url)?.[1];
+  if (method !== 'GET' || !id || headers.keys().length > 0) return next(request);
+  const respond = (body: User | undefined) => {
+    if (!body) throw new HttpErrorResponse({ status: 404, url });
+    return new HttpResponse({ body, url });
+  };
+  return inject(Users).loader.load(Number(id)).pipe(map(respond));
+};
 
 /** It asks for its own user, and knows nothing of batches. */
 @Component({
   selector: 'app-user',
-  changeDetection: ChangeDetectionStrategy.OnPush,
-  template: `{{
-    user.error() ? 'failed' : user.isLoading() ? '…' : (user.value()?.name ?? 'unknown')
-  }}`,
+  host: { class: 'badge', '[attr.data-state]': 'user.error() && "Failed"' },
+  template: `
+    @if (user.error()) {
+      {{ user.statusCode() === 404 ? 'No user ' + userId() : 'Failed' }}
+    } @else {
+      {{ user.value()?.name ?? 'Loading' }}
+    }
+  `,
 })
 export class UserName {
   readonly userId = input.required<number>();
-
-  private readonly users = inject(Users);
-  protected readonly user = rxResource({
-    params: this.userId,
-    stream: ({ params: id }) => this.users.byId(id),
-  });
+  protected readonly user = httpResource<User>(() => `/api/users/${this.userId()}`);
 }

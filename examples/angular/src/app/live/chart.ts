@@ -1,30 +1,32 @@
 import { DecimalPipe } from '@angular/common';
-import { ChangeDetectionStrategy, Component, computed, input } from '@angular/core';
+import { Component, computed, input } from '@angular/core';
 import { WINDOW_MS } from './timeline';
 
-export interface Series {
-  readonly name: string;
-  /** Series of one chart differ in shape, so that none is known by its colour alone. */
-  readonly shape: 'bars' | 'striped-bars' | 'area' | 'limit';
-  readonly color: string;
-  readonly points: readonly (readonly [atMs: number, value: number])[];
-}
+/** Series of one chart differ in shape, so that none is known by its colour alone. */
+export const series = (
+  name: string,
+  shape: 'bars' | 'striped-bars' | 'area' | 'limit',
+  color: string,
+  points: [ageMs: number, value: number][],
+) => ({ name, shape, color: `var(--${color})`, points });
+export type Series = ReturnType<typeof series>;
 
 /** One panel of the chart. It draws in a box of 100 by 100, which the page stretches. */
 @Component({
   selector: 'app-chart',
   imports: [DecimalPipe],
-  changeDetection: ChangeDetectionStrategy.OnPush,
   template: `
-    <header>
+    <header class="row">
       <h2>
         {{ heading() }} <small>{{ unit() }}</small>
       </h2>
       @for (one of series(); track one.name) {
-        <span class="key"><i [class]="one.shape" [style.color]="one.color"></i>{{ one.name }}</span>
+        <span class="key caption"
+          ><i [class]="one.shape" [style.color]="one.color"></i>{{ one.name }}</span
+        >
       }
     </header>
-    <div class="axis">
+    <div class="axis caption">
       <span>{{ top() | number }}</span><span>{{ top() / 2 | number }}</span
       ><span>0</span>
     </div>
@@ -41,7 +43,6 @@ export class Chart {
   readonly heading = input.required<string>();
   readonly unit = input.required<string>();
   readonly series = input.required<readonly Series[]>();
-  readonly nowMs = input.required<number>();
 
   /** The round number at the top of the axis. */
   protected readonly top = computed(() => {
@@ -53,8 +54,8 @@ export class Chart {
 
   protected path({ shape, points }: Series): string {
     if (points.length === 0) return '';
-    const spots = points.map(([atMs, value]) => ({
-      x: Math.max(0, 100 + (100 * (atMs - this.nowMs())) / WINDOW_MS),
+    const spots = points.map(([ageMs, value]) => ({
+      x: Math.max(0, 100 - (100 * ageMs) / WINDOW_MS),
       y: 100 - (100 * value) / this.top(),
     }));
     if (shape === 'bars' || shape === 'striped-bars')

@@ -1,14 +1,12 @@
 import { DecimalPipe } from '@angular/common';
-import { ChangeDetectionStrategy, Component, inject } from '@angular/core';
+import { Component, inject } from '@angular/core';
 import { Charts } from './charts';
-import { Outbox } from './outbox';
 import { KiB, MEAN_EVENT_BYTES, Pipeline } from './pipeline';
 import { Slider } from './slider';
 
 @Component({
   selector: 'app-live',
-  imports: [Charts, DecimalPipe, Outbox, Slider],
-  changeDetection: ChangeDetectionStrategy.OnPush,
+  imports: [Charts, DecimalPipe, Slider],
   templateUrl: './live.html',
   styleUrl: './live.css',
 })
