@@ -1,4 +1,4 @@
-// The command of docs/outbox.md, word for word.
+// The command of docs/guide.md, word for word.
 import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -9,8 +9,8 @@ import { endpoint } from './support/endpoint.mjs';
 import { start } from './support/processes.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
-const page = readFileSync(join(root, 'docs/outbox.md'), 'utf8');
-const [, sample] = /^#+ A command that keeps.*?```ts\n(.*?)```/ms.exec(page);
+const page = readFileSync(join(root, 'docs/guide.md'), 'utf8');
+const [, sample] = /^#+ Keep what could not be sent.*?```ts\n(.*?)```/ms.exec(page);
 
 test('a command keeps what it could not send, exits with 1, and sends it first the next time', async (t) => {
   const cwd = mkdtempSync(join(tmpdir(), 'outbox-cli-'));

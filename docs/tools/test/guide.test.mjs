@@ -225,27 +225,6 @@ describe('Ship logs through a restart', () => {
   });
 });
 
-describe('Keep what could not be sent', () => {
-  for (const failure of [503, 400]) {
-    test(`after a ${failure} the result is 1, and the next run sends those records first`, async (t) => {
-      warnings(t);
-      const sendOrKeep = await sample('sendOrKeep');
-      const store = mkdtempSync(join(folder, 'outbox-'));
-      const failing = await receiver(t, () => failure);
-      const { url, accepted } = await receiver(t);
-      const records = numbers(4).map((id) => ({ id }));
-      const waitMs = failure === 503 ? 200 : undefined;
-      assert.equal(await sendOrKeep(records.slice(0, 2), failing.url, store, waitMs), 1);
-      assert.equal(await sendOrKeep(records.slice(2), url, store), 0);
-      assert.equal(await sendOrKeep([], url, store), 0);
-      assert.deepEqual(
-        accepted.flatMap((body) => JSON.parse(body)),
-        records,
-      );
-    });
-  }
-});
-
 describe('Call a rate-limited API', () => {
   test('no second has over 5 requests, retries included, and a 429 holds back all', async (t) => {
     const syncContacts = await sample('syncContacts');
