@@ -2,7 +2,7 @@
 import DataLoader from 'dataloader';
 import PQueue from 'p-queue';
 import { defer } from 'rxjs';
-import { BatchLoader, BatchQueue } from '../../dist/index.mjs';
+import * as library from '../../dist/index.mjs';
 import { timed } from '../meters.mjs';
 import { ITEM_BYTES, items, PASS_ITEMS, Sink } from './common.mjs';
 
@@ -39,7 +39,7 @@ const loaderOf = (write, size) => new DataLoader(write, { cache: false, maxBatch
 
 export const contenders = {
   submit: calling((write, size) => {
-    const queue = new BatchQueue(write, {
+    const queue = new library.BatchQueue(write, {
       maxItems: size,
       sizeOf: () => ITEM_BYTES,
       resultOf: (results, _, index) => results[index],
@@ -47,7 +47,7 @@ export const contenders = {
     return (item, observer) => queue.submit(item).subscribe(observer);
   }),
   batchLoader: calling((write, size) => {
-    const loader = new BatchLoader(write, {
+    const loader = new library.BatchLoader(write, {
       maxItems: size,
       resultOf: (results, _, index) => results[index],
     });

@@ -316,11 +316,12 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     }
     if (isPlain(result)) return acknowledge(true);
     const reports = (this.dropReports ??= new Map());
+    const watch = this.watchdog?.watch('onDrop');
     const report = new Run(this.settings.name, { onEnd: (failure) => end(!failure, failure) });
     const end = (isTaken: boolean, failure?: Failure) => {
       this.call(() => {
         if (!reports.delete(report)) return;
-        this.watchdog?.unwatch(report);
+        this.watchdog?.unwatch(watch);
         acknowledge(isTaken);
         report.unsubscribe();
         if (failure) throw failure.error;
@@ -328,7 +329,6 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
       this.drain();
     };
     reports.set(report, () => end(false));
-    this.watchdog?.watch(report, 'onDrop');
     report.follow(result);
   }
 }

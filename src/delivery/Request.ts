@@ -1,11 +1,13 @@
 import { Subscription, type Unsubscribable } from 'rxjs';
 import { BatchingError } from '../base/errors';
+import type { Listed } from '../base/List';
 import { refusal } from '../base/options';
 import { Queue } from '../base/Queue';
 import { Run, type Failure, type RunListener } from '../base/Run';
 import type { Batch } from '../batching/Batch';
 import { PROCESSED, type Leaving, type Settlement } from '../core/Ack';
 import type { Drain } from '../core/Drain';
+import type { Watch } from '../core/Watchdog';
 import type { FlushOutcome } from '../metrics/reports';
 import { afterBackoff, NO_RETRIES, stallIn, type Backoff } from './backoff';
 import { BatchId, Context, type ContextOwner } from './Context';
@@ -50,13 +52,16 @@ interface Attempt {
   readonly moment: number;
   rejections: Map<number, unknown> | undefined;
   timeLimits: Subscription | undefined;
+  watch: Watch | undefined;
 }
 
 /** What must wait for a request's turn. It is told if the stream has closed before that came. */
 type Outcome = (lost?: WriteFailure) => void;
 
 /** One batch through its attempts, and through those of its halves if it is split. */
-export class Request<T> implements RunListener, ContextOwner {
+export class Request<T> implements RunListener, ContextOwner, Listed<Request<T>> {
+  previous: Request<T> | undefined = undefined;
+  next: Request<T> | undefined = undefined;
   /** The items that have not settled. */
   batch: Batch<T>;
   private attempts = 0;
@@ -110,18 +115,22 @@ export class Request<T> implements RunListener, ContextOwner {
       moment: host.spentErrors.moment,
       rejections: undefined,
       timeLimits: undefined,
+      watch: undefined,
     };
     if (timeoutMs !== undefined && timeoutMs < Infinity) this.timeOutAfter(timeoutMs);
   }
 
   /** This runs user code. */
   write(): void {
-    const { run, context } = this.attempt as Attempt;
+    const { settings, watchdog } = this.host;
+    const attempt = this.attempt as Attempt;
     try {
-      run.start(this.host.settings.write(this.batch.items, context));
+      attempt.run.start(settings.write(this.batch.items, attempt.context));
     } catch (error) {
-      run.error(error);
+      attempt.run.error(error);
     }
+    if (this.attempt && settings.timeoutMs === undefined)
+      attempt.watch = watchdog?.watch('a write');
   }
 
   /** Ends its back-off now. */
@@ -232,6 +241,7 @@ export class Request<T> implements RunListener, ContextOwner {
     this.attempt = undefined;
     attempt.context.end();
     attempt.timeLimits?.unsubscribe();
+    this.host.watchdog?.unwatch(attempt.watch);
     this.host.onWriteEnded(this, failure);
     return attempt;
   }

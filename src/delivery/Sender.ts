@@ -1,6 +1,7 @@
 import { finalize, type Subscriber, type Unsubscribable } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { Place } from '../base/Heap';
+import { List } from '../base/List';
 import { Queue } from '../base/Queue';
 import { reportUnhandled } from '../base/unhandled';
 import { Batch, UNFRAMED } from '../batching/Batch';
@@ -59,7 +60,7 @@ export class Sender<T>
   readonly lanes: Lanes<T>;
   readonly sizePlace: Place<Member> = new Place(this);
   readonly spentErrors = new SpentErrors();
-  override readonly watchdog = new Watchdog(this, (what) => this.warn(what));
+  override readonly watchdog: Watchdog = new Watchdog(this);
   link: Link | undefined = undefined;
   readonly later: Link | undefined;
   /** The items that have arrived and not yet settled. */
@@ -76,7 +77,7 @@ export class Sender<T>
   hasWrittenAsync = false;
   readonly #limiters: LimiterUser | undefined;
   /** Those that have not settled, by when their latest attempt began. */
-  #requests: Set<Request<T>> | undefined;
+  readonly #requests = new List<Request<T>>();
   /** Those of them that have had to back off, and whether that wait may be cut short. */
   #backoffs: Map<Request<T>, boolean> | undefined;
   /** With `ordered`, the same in the order of their batches. */
@@ -136,7 +137,7 @@ export class Sender<T>
 
   /** Whether no batch is due, being written or in back-off. */
   get isQuiet(): boolean {
-    return this.lanes.turns.size === 0 && !this.#requests?.size;
+    return this.lanes.turns.size === 0 && !this.#requests.first;
   }
 
   /** Whether a batch has failed and is being tried again. */
@@ -264,7 +265,6 @@ export class Sender<T>
     this.#limiters?.onWriteEnded(request, failure, this.isClosed);
     this.#countWrite(request, this.lanes.of(request.key), -1);
     this.pool.writes?.delete(request);
-    this.watchdog.unwatch(request);
     // The write's teardown runs before the loop does, and what it pushes must wait its turn.
     this.hasNews = true;
   }
@@ -279,7 +279,7 @@ export class Sender<T>
 
   onReady(request: Request<T>, isNewHalf: boolean): void {
     const lane = this.lanes.of(request.key);
-    if (isNewHalf) this.#putLast(request);
+    if (isNewHalf) this.#requests.push(request);
     (lane.retries ??= new Queue()).push(request);
     this.onLaneChanged(lane);
   }
@@ -287,7 +287,7 @@ export class Sender<T>
   onDone(request: Request<T>): void {
     const lane = this.lanes.of(request.key);
     const order = this.#order;
-    this.#requests?.delete(request);
+    this.#requests.delete(request);
     if (this.#backoffs?.delete(request)) this.pool.bookkeeping.used -= BOOKKEEPING_BYTES.backoff;
     lane.requests--;
     order?.shift();
@@ -376,8 +376,9 @@ export class Sender<T>
     const { lanes } = this;
     const { tally, scheduler } = this.settings;
     const error = this.failure?.error;
-    const requests = this.#requests ?? new Set();
-    for (const request of requests) {
+    const requests = this.#requests;
+    while (requests.first) {
+      const request = requests.first;
       if (request.isEarly) request.takeTurn({ outcome: 'unconfirmed', error, isFatal: true });
       if (requests.has(request)) request.abort(error);
     }
@@ -457,21 +458,13 @@ export class Sender<T>
   }
 
   #write(lane: Lane<T>, request: Request<T>): void {
-    this.#putLast(request);
+    this.#requests.push(request);
     this.#countWrite(request, lane, 1);
     this.pool.writes?.add(request);
     request.begin();
     this.onLaneChanged(lane);
     request.write();
-    if (!request.isWriting) return;
-    this.hasWrittenAsync = true;
-    if (this.settings.timeoutMs === undefined) this.watchdog.watch(request, 'a write');
-  }
-
-  #putLast(request: Request<T>): void {
-    const requests = (this.#requests ??= new Set());
-    requests.delete(request);
-    requests.add(request);
+    this.hasWrittenAsync ||= request.isWriting;
   }
 
   #countWrite({ batch }: Request<T>, lane: Lane<T>, change: 1 | -1): void {

@@ -3,6 +3,7 @@ import { BatchingError } from '../base/errors';
 import { aFunction, aLimitFrom, check, checkOptions, type Rules } from '../base/options';
 import { isPlain, Run, type Failure } from '../base/Run';
 import type { Ack } from '../core/Ack';
+import type { Watch } from '../core/Watchdog';
 import { afterBackoff, NO_RETRIES, planBackoff, stallIn } from '../delivery/backoff';
 import type { Sender } from '../delivery/Sender';
 import { Progress } from './Progress';
@@ -51,6 +52,7 @@ export class Checkpoint<T> {
   #passed = 0;
   /** A `save` that runs, or its back-off. */
   #saving: Subscription | undefined;
+  #watch: Watch | undefined;
   #history = NO_RETRIES;
   #isAdvanceDue = false;
 
@@ -104,7 +106,7 @@ export class Checkpoint<T> {
 
   onClose(): void {
     for (const { progress } of this.#relays) progress.watchers.delete(this.#wake);
-    this.sender.watchdog.unwatch(this);
+    this.sender.watchdog.unwatch(this.#watch);
     this.sender.call(() => this.#saving?.unsubscribe());
   }
 
@@ -140,17 +142,18 @@ export class Checkpoint<T> {
     const { save } = this.settings;
     const passedBefore = this.#passed;
     const onEnd = (failure?: Failure) => {
-      if (!failure) {
+      if (failure) {
+        this.#passed = passedBefore;
+        sender.call(() => this.#retryOrFail(failure.error));
+        sender.drain();
+      } else {
         this.#history = NO_RETRIES;
-        return this.#endSave();
+        this.#endSave();
       }
-      this.#passed = passedBefore;
-      sender.call(() => this.#retryOrFail(failure.error));
-      sender.drain();
     };
     const saving = (this.#saving = new Run(sender.settings.name, { onEnd }));
     this.#passed = this.#done.count;
-    sender.watchdog.watch(this, 'checkpoint.save');
+    this.#watch = sender.watchdog.watch('checkpoint.save');
     try {
       const result = save(this.#done.position);
       if (isPlain(result)) saving.complete();
@@ -165,7 +168,7 @@ export class Checkpoint<T> {
     const { sender } = this;
     const { retry } = sender.settings;
     const backoff = planBackoff(retry, this.#history, error, Math.random());
-    sender.watchdog.unwatch(this);
+    sender.watchdog.unwatch(this.#watch);
     if (sender.isClosed || !backoff || !retry.shouldRetry(error)) return sender.abort(error);
     const stall = stallIn(backoff);
     if (stall) sender.warn(`checkpoint.save ${stall}`, error);
@@ -175,7 +178,7 @@ export class Checkpoint<T> {
 
   #endSave(): void {
     this.#saving = undefined;
-    this.sender.watchdog.unwatch(this);
+    this.sender.watchdog.unwatch(this.#watch);
     this.#wake();
   }
 }

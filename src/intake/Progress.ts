@@ -1,7 +1,9 @@
+import { List, type Listed } from '../base/List';
 import type { Ack, AckSource, Settlement } from '../core/Ack';
 
 /** An item that is not done. */
-class Mark implements Ack {
+class Mark implements Ack, Listed<Mark> {
+  previous: Mark | undefined = undefined;
   next: Mark | undefined = undefined;
   /** Splitting has rejected it, which proves little alone. */
   isIsolated = false;
@@ -11,7 +13,6 @@ class Mark implements Ack {
     readonly number: number,
     /** The position of the item before it. */
     readonly after: unknown,
-    public previous: Mark | undefined,
   ) {}
 
   settle(settlement: Settlement): void {
@@ -28,25 +29,23 @@ export class Progress implements AckSource {
   readonly watchers = new Set<() => void>();
   private lastPosition: unknown = undefined;
   private lastAccepted = 0;
-  private first: Mark | undefined = undefined;
-  private last: Mark | undefined = undefined;
+  private readonly marks = new List<Mark>();
 
   /** How many are done, with all before them. */
   get done(): number {
-    return this.first ? this.first.number - 1 : this.received;
+    const { first } = this.marks;
+    return first ? first.number - 1 : this.received;
   }
 
   /** The position of the last of those. */
   get position(): unknown {
-    return this.first ? this.first.after : this.lastPosition;
+    const { first } = this.marks;
+    return first ? first.after : this.lastPosition;
   }
 
   newAck(position?: unknown): Ack {
-    const { last } = this;
-    const mark = new Mark(this, ++this.received, this.lastPosition, last);
-    if (last === undefined) this.first = mark;
-    else last.next = mark;
-    this.last = mark;
+    const mark = new Mark(this, ++this.received, this.lastPosition);
+    this.marks.push(mark);
     this.lastPosition = position;
     this.pending++;
     return mark;
@@ -56,7 +55,7 @@ export class Progress implements AckSource {
     this.pending--;
     if (isFatal || outcome === 'cancelled') return;
     if (rejected === 'isolated') mark.isIsolated = true;
-    else this.remove(mark);
+    else this.marks.delete(mark);
     if (outcome === 'processed' && mark.number > this.lastAccepted) this.lastAccepted = mark.number;
   }
 
@@ -70,15 +69,9 @@ export class Progress implements AckSource {
    * refuses everything, each restart would else skip more.
    */
   passIsolated(mustPass: () => boolean): void {
-    while (this.first?.isIsolated && (this.first.number < this.lastAccepted || mustPass())) {
-      this.remove(this.first);
+    const { marks } = this;
+    while (marks.first?.isIsolated && (marks.first.number < this.lastAccepted || mustPass())) {
+      marks.delete(marks.first);
     }
-  }
-
-  private remove({ previous, next }: Mark): void {
-    if (previous === undefined) this.first = next;
-    else previous.next = next;
-    if (next === undefined) this.last = previous;
-    else next.previous = previous;
   }
 }

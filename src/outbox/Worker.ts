@@ -67,8 +67,6 @@ export class Worker {
   }
 
   #resume(job: Job, proceed: () => IteratorResult<Observable<unknown>, void>): void {
-    const { watchdog } = this.loop;
-    watchdog.unwatch(job);
     let next;
     try {
       next = proceed();
@@ -81,12 +79,18 @@ export class Worker {
       this.failure = undefined;
       return;
     }
+    const { loop } = this;
+    const watch = loop.watchdog.watch('a call of its store');
+    const resume = (withAnswer: typeof proceed) =>
+      loop.signal(() => {
+        loop.watchdog.unwatch(watch);
+        this.#resume(job, withAnswer);
+      });
     let last: unknown;
-    watchdog.watch(job, 'a call of its store');
     next.value.subscribe({
       next: (value) => (last = value),
-      complete: () => this.loop.signal(() => this.#resume(job, () => job.next(last))),
-      error: (error: unknown) => this.loop.signal(() => this.#resume(job, () => job.throw(error))),
+      complete: () => resume(() => job.next(last)),
+      error: (error: unknown) => resume(() => job.throw(error)),
     });
   }
 
