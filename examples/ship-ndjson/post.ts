@@ -27,7 +27,7 @@ export const postTo = ({ url, headers }: Target) =>
         throw new RetryableError('the list of rows to send again broke off', { cause });
       });
       const indexes = refusedRows(answer, rows);
-      if (!indexes) throw new Error(`HTTP 207 ${answer.trim().slice(0, 200)}`);
+      if (!indexes) throw new Error(`HTTP 207: ${answer.trim().slice(0, 200)}`);
       if (indexes.length)
         throw new RetryableError('the endpoint kept putting these off', { indexes });
     },

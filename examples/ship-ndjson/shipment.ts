@@ -108,6 +108,6 @@ export function explain(error: unknown): string {
   const { errno, message, cause } = error as NodeJS.ErrnoException;
   const answer = cause ?? error;
   if (answer instanceof HttpError)
-    return `${answer.message} ${answer.body.trim().slice(0, 200)}`.trim();
+    return [answer.message, answer.body.trim().slice(0, 200)].filter(Boolean).join(': ');
   return (errno === undefined ? undefined : getSystemErrorMap().get(errno)?.[1]) ?? message;
 }

@@ -68,7 +68,7 @@ test('a refused request is reported with its lines, and ends that file', async (
   const args = ['a', '--url', url, '--max-rows', '2'];
   const { code, stdout, stderr } = await demo(folderWith({ a: ndjson(10) }), args).ended;
   expect(bodies()).toEqual([ndjson(2), ndjson(2, 3)]);
-  expect(stderr).toBe('a:3-4: HTTP 400 no such field\n');
+  expect(stderr).toBe('a:3-4: HTTP 400: no such field\n');
   expect(stdout).toMatch(/a +2 delivered +2 lines reported; nothing sent after line 4\n/);
   expect(code).toBe(1);
 });
@@ -164,7 +164,7 @@ describe('--stock', () => {
   test('has its requests refused when a count of rows passes the byte limit', async () => {
     const args = ['a', '--stock', '--max-bytes', '20B'];
     const { code, stdout, stderr } = await demo(folderWith({ a: ndjson(5) }), args).ended;
-    expect(stderr).toMatch(/^a:1-5: HTTP 413 /);
+    expect(stderr).toMatch(/^a:1-5: HTTP 413: /);
     expect(stdout).toContain('Stock RxJS finished with 1 problem.');
     expect(code).toBe(1);
   });

@@ -44,14 +44,14 @@ test('a 207 asks for a retry of the rows that it lists, if any', async () => {
 });
 
 test.each([
-  [400, 'no such field', {}],
-  [207, '{"results":[]}', {}],
-  [207, '{"retry":[2]}', {}],
-  [302, 'moved', { location: '/login' }],
-])('HTTP %d with %s is a refusal that is not retried', async (status, body, headers) => {
+  [400, 'no such field', {}, 'HTTP 400: no such field'],
+  [207, '{"results":[]}', {}, 'HTTP 207: {"results":[]}'],
+  [207, '{"retry":[2]}', {}, 'HTTP 207: {"retry":[2]}'],
+  [302, 'moved', { location: '/login' }, 'HTTP 302, a redirect: moved'],
+])('HTTP %d with %s is a refusal that is not retried', async (status, body, headers, said) => {
   const error = await outcomeOf(status, body, headers);
   expect(error).not.toBeInstanceOf(RetryableError);
-  expect(explain(error)).toBe(`HTTP ${status} ${body}`);
+  expect(explain(error)).toBe(said);
 });
 
 test('a 207 whose list breaks off is asked for again', async () => {
