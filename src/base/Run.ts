@@ -6,6 +6,7 @@ import {
   forkJoin,
   from,
   isObservable,
+  mergeAll,
   mergeMap,
   Observable,
   of,
@@ -77,16 +78,11 @@ export class Run extends Subscription implements Observer<unknown> {
   }
 
   start(result: unknown): void {
-    if (result instanceof Promise || (isThenable(result) && !isObservable(result))) {
+    if (isThenable(result) && !isObservable(result)) {
       result.then(this.resolve.bind(this), this.error.bind(this));
     } else if (this.listener) {
       this.toObservable(result).subscribe(this);
     }
-  }
-
-  /** The same for a function that may give a plain value. */
-  follow(value: unknown): void {
-    this.start(value instanceof Promise ? value : [value]);
   }
 
   /** The listener hears no more. */
@@ -112,7 +108,7 @@ export class Run extends Subscription implements Observer<unknown> {
   }
 
   error(error: unknown): void {
-    if (!this.isResultDone) this.failure ??= { error };
+    if (!this.isResultDone) this.note(error);
     this.complete();
   }
 
@@ -137,7 +133,7 @@ export class Run extends Subscription implements Observer<unknown> {
   }
 
   private endIfDone(): void {
-    if (!this.isResultDone || this.nested > 0) return;
+    if (!this.isResultDone || this.nested) return;
     const { listener } = this;
     this.stop();
     if (listener) listener.onEnd(this.failure);
@@ -146,7 +142,7 @@ export class Run extends Subscription implements Observer<unknown> {
 
   private toObservable(result: unknown): Observable<unknown> {
     if (Array.isArray(result) && result.some(isWork)) {
-      return this.finish(result).pipe(mergeMap((members) => members as unknown[]));
+      return (this.finish(result) as Observable<unknown[]>).pipe(mergeAll());
     }
     try {
       return from(result as ObservableInput<unknown>);
@@ -195,6 +191,9 @@ export class Run extends Subscription implements Observer<unknown> {
     return EMPTY;
   }
 }
+
+/** What to run for a function that may give a plain value, as a write may not. */
+export const asResult = (value: unknown): unknown => (value instanceof Promise ? value : [value]);
 
 /** The values of what a user's function gave, by the rules of {@link Run}. */
 export function resultsOf(result: unknown, name = 'rxjs-batching'): Observable<unknown> {

@@ -128,13 +128,9 @@ export function checkOptions<Options extends object>(
   check(caller, 'options', options, anObject);
   const known = Object.keys(rules);
   const isInstance = isClassInstance(options);
-  const unknown = isInstance
-    ? undefined
-    : Object.keys(options).find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    throw new TypeError(
-      `${caller}: unknown option '${path}${unknown}'; it takes ${known.join(', ')}`,
-    );
+  for (const name of Object.keys(options)) {
+    if (isInstance || known.includes(name)) continue;
+    throw new TypeError(`${caller}: unknown option '${path}${name}'; it takes ${known.join(', ')}`);
   }
   const checked: Record<string, unknown> = {};
   for (const name of known) {

@@ -8,7 +8,7 @@ import {
 } from 'rxjs';
 import { captureContext } from '../base/asyncContext';
 import { Queue } from '../base/Queue';
-import { isPlain, Run, type Failure } from '../base/Run';
+import { asResult, isPlain, Run, type Failure } from '../base/Run';
 import { reportUnhandled } from '../base/unhandled';
 import type { Drop, DropReason } from '../metrics/reports';
 import type { Tally } from '../metrics/Tally';
@@ -329,6 +329,6 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
       this.drain();
     };
     reports.set(report, () => end(false));
-    report.follow(result);
+    report.start(asResult(result));
   }
 }

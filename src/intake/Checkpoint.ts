@@ -1,7 +1,7 @@
 import type { Subscription } from 'rxjs';
 import { BatchingError } from '../base/errors';
 import { aFunction, aLimitFrom, check, checkOptions, type Rules } from '../base/options';
-import { isPlain, Run, type Failure } from '../base/Run';
+import { asResult, isPlain, Run, type Failure } from '../base/Run';
 import type { Ack } from '../core/Ack';
 import type { Watch } from '../core/Watchdog';
 import { afterBackoff, NO_RETRIES, planBackoff, stallIn } from '../delivery/backoff';
@@ -157,7 +157,7 @@ export class Checkpoint<T> {
     try {
       const result = save(this.#done.position);
       if (isPlain(result)) saving.complete();
-      else saving.follow(result);
+      else saving.start(asResult(result));
     } catch (error) {
       saving.error(error);
     }

@@ -166,7 +166,7 @@ export class BatchLoader<Id, Response, Result> {
   }
 
   #request(calls: Call<Id, Result>[]): void {
-    const { resultOf, scheduler } = this.#options;
+    const { resultOf, scheduler = asyncScheduler } = this.#options;
     const controller = new AbortController();
     let response: [Finished<Response>] | undefined;
     /** How many of the ids have a caller. Once the request is over it is 0 or less. */
@@ -203,11 +203,7 @@ export class BatchLoader<Id, Response, Result> {
     const leave = () => --wanted || this.#context.runInAsyncScope(abort);
     const run = new Run(NAME, { onValue: (value) => (response = [value as never]), onEnd });
     const limitTime = (ms: number) =>
-      (scheduler ?? asyncScheduler).schedule(
-        abort,
-        ms,
-        new BatchingError('timeout', `${NAME}: no answer in ${ms} ms`),
-      );
+      scheduler.schedule(abort, ms, new BatchingError('timeout', `${NAME}: no answer in ${ms} ms`));
     const ids = calls.map((call) => {
       call.leave = leave;
       return call.id;
