@@ -108,7 +108,7 @@ export class Run extends Subscription implements Observer<unknown> {
   }
 
   error(error: unknown): void {
-    if (!this.isResultDone) this.note(error);
+    if (!this.isResultDone) this.failure ??= { error };
     this.complete();
   }
 

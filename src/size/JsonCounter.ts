@@ -6,7 +6,7 @@ import { keyBytes, quotedBytes } from './quotedBytes';
 import { utf8Bytes } from './utf8Bytes';
 
 /** About the longest string that V8 can make. */
-export const MAX_JSON_BYTES = 2 ** 29;
+export const MAX_JSON_BYTES = 512 * 1024 * 1024;
 
 /** Well short of the depth at which the call stack ends. */
 const MAX_DEPTH = 1000;
