@@ -176,7 +176,7 @@ export class Run extends Subscription implements Observer<unknown> {
     }
     if (isRefusal(value)) {
       const { status } = value;
-      const message = `${this.name}: got a Response with HTTP status ${status}; use httpWrite, which reads it`;
+      const message = `${this.name}: got a Response with HTTP status ${status}; use httpWrite`;
       return this.note(Object.assign(new Error(message), { status }));
     }
     if (isPlain(value)) return of(value);
