@@ -22,7 +22,8 @@ async function sample(name) {
 
 after(() => {
   const guide = samples.filter(({ place }) => place.startsWith('docs/guide.md'));
-  assert.equal(loaded.size, guide.length, 'Each sample of the guide needs a test');
+  // One is a whole program, which test/integration/outbox-cli.test.mjs runs.
+  assert.equal(loaded.size + 1, guide.length, 'Each sample of the guide needs a test');
 });
 
 /** Stops the clock for the length of a test. */
