@@ -12,6 +12,8 @@ interface ClientError {
   readonly name?: unknown;
   readonly code?: unknown;
   readonly cause?: ClientError | null;
+  /** What Angular's error wraps */
+  readonly error?: unknown;
 }
 
 /** The user's own word on a request: an abort, which axios calls a cancellation, or a retry. */
@@ -22,13 +24,18 @@ export const isDeliberate = (error: unknown): boolean =>
 /** The error for a request that failed with no status. */
 export function unanswered(cause: unknown): Error {
   const fields = Object(cause) as ClientError;
-  const code = fields.cause?.code ?? fields.code;
-  // An address can hold a token anywhere.
-  const reason = typeof code === 'string' ? code : quote(cause).replace(/\S*[/?]\S*/g, '…');
+  const reason = reasonOf(fields.error instanceof Error ? fields.error : cause);
   const error = new RetryableError(`HTTP request got no answer (${reason})`, { cause });
   // Some clients hang the request on their errors. A log shows a cause, but not what a getter gives.
   const mayHoldRequest = Object.values(fields).some((value) => typeof value === 'object');
   return mayHoldRequest ? Object.defineProperty(error, 'cause', { get: () => cause }) : error;
+}
+
+function reasonOf(error: unknown): string {
+  const fields = Object(error) as ClientError;
+  const code = fields.cause?.code ?? fields.code;
+  // An address can hold a token anywhere.
+  return typeof code === 'string' ? code : quote(error).replace(/\S*[/?]\S*/g, '…');
 }
 
 /** Fails with what an answer means, once the start of its body is read. */
