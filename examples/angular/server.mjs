@@ -50,6 +50,8 @@ export async function serve({ folder = `${import.meta.dirname}/dist`, port = 0, 
     response.sendStatus(user ? 204 : 401);
   });
 
+  app.use((_, response) => response.status(404).send('Not found'));
+
   const server = app.listen(port, '127.0.0.1');
   await once(server, 'listening');
   const close = () => server.close().closeAllConnections();

@@ -64,6 +64,10 @@ export function departureTests({ open }) {
     await page.evaluateOnNewDocument(() =>
       addEventListener('pageshow', () => setTimeout(() => history.back(), 100)),
     );
+    // Firefox caches no page that has a request or a transaction running.
+    await eventually(received, ['first']);
+    await eventually(() => page.evaluate(async () => (await navigator.locks.query()).held), []);
+    await page.waitForNetworkIdle();
     await navigate();
     await eventually(received, ['first', 'restored', 'visit 1 cached true', 'visit 2 cached true']);
     await eventually(async () => (await kept()).profile, { name: 'restored' });

@@ -26,10 +26,12 @@ import type { BehaviorSubject } from 'rxjs';
       />
     </label>
   `,
-  // Each part has a line of its own and never wraps, so the thumb stays under the finger.
+  // The figure has a line of its own and never wraps, so the thumb stays under the finger.
   styles: `
     label {
       display: grid;
+    }
+    .figure {
       white-space: nowrap;
     }
     input {
