@@ -95,7 +95,8 @@ export const contenders = {
     const sink = new Sink();
     const pauseWhen = new BehaviorSubject(true);
     const source = new Subject();
-    source.pipe(waitThenDrop(sink.writeOne, { pauseWhen, maxQueuedItems: count })).subscribe();
+    const options = { pauseWhen, maxQueuedItems: count, budget: roomFor(count), sizeOf: () => 0 };
+    source.pipe(waitThenDrop(sink.writeOne, options)).subscribe();
     await feed(source, { count });
     pauseWhen.next(false);
     await nextTurn();
