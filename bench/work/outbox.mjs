@@ -10,10 +10,12 @@ import { EMPTY, firstValueFrom, from, NEVER, startWith, Subject } from 'rxjs';
 import { BatchMetrics } from '../../dist/index.mjs';
 import { fileStore } from '../../dist/node.mjs';
 import { durableBatchMap } from '../../dist/outbox.mjs';
-import { liveBytes, timed } from '../meters.mjs';
+import { cpuMs, liveBytes, timed } from '../meters.mjs';
 import { finished, Sink } from './common.mjs';
 
 const GROUPS = 50;
+/** The usual warm-up holds a few hundred commits, after which V8 is still compiling their code. */
+const WARM_UP_MS = 4000;
 
 // Not in the temporary folder, which is often in memory.
 const reports = fileURLToPath(new URL('../../reports', import.meta.url));
@@ -36,13 +38,18 @@ const outbox = (write, options) =>
 const paused = { pauseWhen: NEVER.pipe(startWith(true)), graceMs: 0, onWarning: () => undefined };
 const ship = (source, options) => finished(source.pipe(outbox(() => EMPTY, options)));
 
+async function timedCommits({ cold }, count, pass) {
+  for (const start = cpuMs(); !cold && cpuMs() - start < WARM_UP_MS;) await pass();
+  return timed(count, pass);
+}
+
 export const contenders = {
-  durableBatchMap({ size }) {
+  durableBatchMap({ size, cold }) {
     const rows = makeRows(GROUPS * size);
     const [source, flushOn, results] = [new Subject(), new Subject(), new Subject()];
     let sink;
     source.pipe(outbox((batch) => sink.write(batch), { flushOn })).subscribe(results);
-    return timed(rows.length, async () => {
+    return timedCommits({ cold }, rows.length, async () => {
       sink = new Sink(size);
       for (let at = 0; at < rows.length; at += size) {
         const written = firstValueFrom(results);
@@ -54,7 +61,7 @@ export const contenders = {
     }).finally(() => source.complete());
   },
 
-  async sqlite({ size }) {
+  async sqlite({ size, cold }) {
     const { default: Database } = await import('better-sqlite3');
     const database = new Database(join(folder, 'outbox.db'));
     database.pragma('journal_mode = WAL');
@@ -65,7 +72,7 @@ export const contenders = {
     const select = database.prepare('SELECT line FROM outbox ORDER BY id').pluck();
     const remove = database.prepare('DELETE FROM outbox');
     const rows = makeRows(GROUPS * size);
-    return timed(rows.length, async () => {
+    return timedCommits({ cold }, rows.length, async () => {
       const sink = new Sink(size);
       for (let at = 0; at < rows.length; at += size) {
         insertAll(rows.slice(at, at + size).map((row) => JSON.stringify(row)));
@@ -89,20 +96,18 @@ export const contenders = {
     return timed(count, pass, count, () => performance.now());
   },
 
-  /** The memory of an outbox that has opened a full store of small events, and is trying to send. */
+  /** All the memory of a process whose outbox has opened a full store of small events, and is trying to send. */
   async full() {
     const events = Array.from({ length: 100_000 }, (_, id) => ({ id, type: 'click' }));
     const metrics = new BatchMetrics();
     while (metrics.snapshot().dropped === 0) {
       await ship(from(events), { ...paused, whenOverloaded: 'drop', metrics });
     }
-    const memory = () => liveBytes() + process.memoryUsage().arrayBuffers;
-    const before = memory();
     const writes = new Subject();
     const write = (batch) => (writes.next(batch.length), NEVER);
     const running = NEVER.pipe(outbox(write, { onWarning: () => undefined })).subscribe();
     assert.ok((await firstValueFrom(writes)) > 0);
-    const bytes = memory() - before;
+    const bytes = liveBytes() + process.memoryUsage().arrayBuffers;
     running.unsubscribe();
     return { bytes, limitBytes: 32 * 2 ** 20 };
   },
