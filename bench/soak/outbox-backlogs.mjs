@@ -2,8 +2,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { concatMap, EMPTY, lastValueFrom, map, mergeAll, of, range, takeWhile } from 'rxjs';
-import { throwError, timer, VirtualTimeScheduler } from 'rxjs';
+import { EMPTY, interval, lastValueFrom, map, mergeAll, of, take, takeWhile } from 'rxjs';
+import { throwError, VirtualTimeScheduler } from 'rxjs';
 import { batchMapFrom, BatchMetrics } from '../../dist/index.mjs';
 import { fileStore } from '../../dist/node.mjs';
 import { durableBatchMap } from '../../dist/outbox.mjs';
@@ -53,9 +53,10 @@ function trickle(appends) {
   let isFull = false;
   const options = { store: instantStore(appends), whenOverloaded: 'drop', commitMs: 1 };
   const onDrop = () => void (isFull = true);
-  range(700_000)
+  interval(10, scheduler)
     .pipe(
-      concatMap((id) => timer(10, scheduler).pipe(map(() => text(98, id)))),
+      take(700_000),
+      map((id) => text(98, id)),
       takeWhile(() => !isFull),
       durableBatchMap(down, { ...options, scheduler, metrics, onDrop, onWarning }),
     )

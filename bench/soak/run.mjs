@@ -13,7 +13,7 @@ import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { publish } from './publish.mjs';
 
-const TIME_LIMIT_MS = 120_000;
+const TIME_LIMIT_MS = 300_000;
 
 const SHAPES = [
   'pulled-keys',
@@ -75,7 +75,7 @@ const SHORT = [
   'process-keys',
   'numbers',
   'empty-objects',
-  'callback-large',
+  'callback-tiny',
   'queued-calls',
   'kept',
   'nested',

@@ -64,8 +64,8 @@ export class Pool {
     private readonly isShared: boolean,
   ) {
     this.admitted = new Quota(bytes, isShared);
-    const countedBytes = bytes < Infinity ? bytes : DEFAULT_POOL_BYTES;
-    this.bookkeeping = new Quota(bookkeepingFor(countedBytes), isShared);
+    // A private pool is larger only to hold large batches, which need no more bookkeeping.
+    this.bookkeeping = new Quota(bookkeepingFor(DEFAULT_POOL_BYTES), isShared);
   }
 
   /** The room, on top of `bytes`, for items that wait to be admitted. */

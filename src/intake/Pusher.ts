@@ -128,7 +128,9 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     } else {
       queue.push(deferred);
       stream.pool.bookkeeping.used += BOOKKEEPING_BYTES.deferred;
-      stream.signal(() => this.#onSignal());
+      // Spent signals are used again, or they would pile up in place of the items.
+      if (this.#spentSignals > 0) this.#spentSignals--;
+      else stream.signal(this.#onSignal);
       for (; isFull && queue.size > 0; this.#spentSignals++) this.#receiveDeferred(false);
     }
     // Until `onDrop` has had them, the dropped items would pile up instead.
@@ -146,10 +148,10 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     return this.#deferredBytes > freeBytes || pool.bookkeeping.free < 0;
   }
 
-  #onSignal(): void {
+  readonly #onSignal = (): void => {
     if (this.#spentSignals > 0) this.#spentSignals--;
     else this.#receiveDeferred(true);
-  }
+  };
 
   #receiveDeferred(mayWrite: boolean): void {
     const deferred = this.#deferred?.shift() as Deferred<T>;
