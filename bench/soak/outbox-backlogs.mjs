@@ -2,8 +2,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { EMPTY, interval, lastValueFrom, map, mergeAll, of, take, takeWhile } from 'rxjs';
-import { throwError, VirtualTimeScheduler } from 'rxjs';
+import { EMPTY, lastValueFrom, map, mergeAll, of, repeat, takeWhile } from 'rxjs';
+import { throwError, timer, VirtualTimeScheduler } from 'rxjs';
 import { batchMapFrom, BatchMetrics } from '../../dist/index.mjs';
 import { fileStore } from '../../dist/node.mjs';
 import { durableBatchMap } from '../../dist/outbox.mjs';
@@ -53,10 +53,10 @@ function trickle(appends) {
   let isFull = false;
   const options = { store: instantStore(appends), whenOverloaded: 'drop', commitMs: 1 };
   const onDrop = () => void (isFull = true);
-  interval(10, scheduler)
+  timer(10, scheduler)
     .pipe(
-      take(700_000),
-      map((id) => text(98, id)),
+      repeat(700_000),
+      map((_, id) => text(98, id)),
       takeWhile(() => !isFull),
       durableBatchMap(down, { ...options, scheduler, metrics, onDrop, onWarning }),
     )

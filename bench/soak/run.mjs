@@ -45,10 +45,10 @@ const OUTBOXES = ['tenants', 'behind', 'keys', 'trickle', 'trickle-records'];
 const capped = {
   ...Object.fromEntries(SHAPES.map((shape) => [shape, ['shapes.mjs', shape]])),
   ...Object.fromEntries(BACKLOGS.map((name) => [name, ['--expose-gc', 'backlogs.mjs', name]])),
-  'mixes-short': ['--expose-gc', 'mixes.mjs', '1', '3'],
-  'mixes-1': ['--expose-gc', 'mixes.mjs', '1', '24'],
-  'mixes-2': ['--expose-gc', 'mixes.mjs', '25', '24'],
-  'linked-short': ['linked.mjs', '2000', 'shared'],
+  'mixes-1': ['--expose-gc', 'mixes.mjs', '1', '12'],
+  'mixes-2': ['--expose-gc', 'mixes.mjs', '13', '12'],
+  'mixes-3': ['--expose-gc', 'mixes.mjs', '25', '12'],
+  'mixes-4': ['--expose-gc', 'mixes.mjs', '37', '12'],
   linked: ['linked.mjs', '8000'],
   'linked-shared': ['linked.mjs', '8000', 'shared'],
   kept: ['--expose-gc', 'kept.mjs'],
@@ -113,7 +113,7 @@ if (unknown !== undefined) {
 }
 
 console.log(machine);
-const whole = Object.keys(scenarios).filter((name) => !name.endsWith('-short'));
+const whole = Object.keys(scenarios);
 const results = (asked.length ? asked : whole).map(run);
 if (words.includes('--write')) publish(whole, results, machine);
 const missed = results.filter(({ isMet }) => !isMet).map(({ name }) => name);

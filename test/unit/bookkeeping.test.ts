@@ -48,6 +48,7 @@ describe('a pushed stream of tiny items drops those that would take too much hea
     expectBetween(held, 100_000, 150_000);
     expect(heldOf(160_000, { key: itself, budget: new MemoryBudget() })).toBe(held);
     expect(heldOf(160_000, { key: itself, maxQueuedItems: Infinity })).toBe(held);
+    expect(heldOf(160_000, { key: itself, concurrency: 200 })).toBeLessThan(held + 1000);
     expect(heldOf(160_000, { key: itself, budget: new MemoryBudget({ bytes: 128 * MiB }) })).toBe(
       160_000,
     );
