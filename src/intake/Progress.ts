@@ -43,6 +43,11 @@ export class Progress implements AckSource {
     return first ? first.after : this.lastPosition;
   }
 
+  /** Whether the first item that is not done waits to see what becomes of the later ones. */
+  get isHeldByIsolated(): boolean {
+    return this.marks.first?.isIsolated ?? false;
+  }
+
   newAck(position?: unknown): Ack {
     const mark = new Mark(this, ++this.received, this.lastPosition);
     this.marks.push(mark);

@@ -39,8 +39,10 @@ export class Relay {
 
   /** Has the stage send the open batches that a point waits for. This runs user code. */
   hurry(): void {
-    if ((this.#points[0]?.received ?? 0) <= this.#flushed) return;
-    this.#flushed = this.progress.received;
+    const { received, isHeldByIsolated } = this.progress;
+    const [first] = this.#points;
+    if (!first || (isHeldByIsolated ? received : first.received) <= this.#flushed) return;
+    this.#flushed = received;
     this.stage.flush();
   }
 }

@@ -16,6 +16,7 @@ import {
   scan,
   share,
   switchMap,
+  throwError,
   timer,
 } from 'rxjs';
 import {
@@ -24,6 +25,7 @@ import {
   batchMapFrom,
   bufferTimeOrSize,
   MemoryBudget,
+  RetryableError,
   waitThenDrop,
 } from '../../src';
 import { receiver, refusing, rejecting } from '../support/receiver';
@@ -241,6 +243,15 @@ describe('a checkpoint before later stages', () => {
       result: 'a@11 c@22 e|@33',
       writes: 'ab@1 cd@12 e@23',
     });
+    return check;
+  });
+
+  test('has them send the items that a bad one waits for before it is passed', (t) => {
+    const [options, check] = checkpointed(t, 'c@15', { maxAheadItems: 3 });
+    const refuse = () => throwError(() => new RetryableError('bad', { split: true }));
+    const onDrop = () => timer(7);
+    const later = stage(t, refuse, { maxItems: 9, maxAgeMs: Infinity, onDrop });
+    t.flow(head(t, 'abc', { ...options, maxItems: 1 }).pipe(mergeAll(), later), { result: '|@15' });
     return check;
   });
 

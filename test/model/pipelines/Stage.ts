@@ -134,7 +134,10 @@ export class Stage extends Actor {
       stores && items.some((item) => this.hasFlaw(item, 'poison')) ? 'split' : planned;
     const isStored = (item, at) =>
       !item.isRejected && (outcome === 'ok' || (outcome === 'partial' && !isRefused(at)));
-    if (outcome === 'split' && items.length === 1) items[0].isRejected = true;
+    if (outcome === 'split' && items.length === 1 && !items[0].isRejected) {
+      items[0].isRejected = true;
+      signal.addEventListener('abort', () => (items[0].isRejected = false));
+    }
     write.stored = items.filter(isStored);
     this.forget(write);
     if (write.stored.length) subscriber.next(this.store(write.stored));
