@@ -49,7 +49,7 @@ export class Run {
   #settled = new Set();
   #hasRetried = false;
   /** Upkeep may pass the limit of a tiny store, and a store may be over it from the start. */
-  #keepsLimit;
+  #limitBytes;
 
   /** `history` has the `disk`, the `random` numbers, the items that are `owed`, and their `ids`. */
   constructor(history, plan) {
@@ -74,15 +74,16 @@ export class Run {
 
   onGrown() {
     const { usedBytes } = this.history.disk;
-    const { maxStoredBytes } = this.plan.options;
-    if (!this.#keepsLimit) return;
-    this.check(() => assert.ok(usedBytes <= maxStoredBytes, `${usedBytes} is over the limit`));
+    this.check(() => assert.ok(usedBytes <= this.#limitBytes, `${usedBytes} is over the limit`));
   }
 
   play() {
     const { disk } = this.history;
     const { maxStoredBytes } = this.plan.options;
-    this.#keepsLimit = maxStoredBytes >= 16_384 && disk.usedBytes < maxStoredBytes * 0.8;
+    // In so small a store, snapshots of many records, or those of failed puts, outgrow their room.
+    const upkeep = disk.records.size < 20 && !this.plan.failureRate ? 0 : maxStoredBytes / 4;
+    const keepsLimit = maxStoredBytes >= 16_384 && disk.usedBytes < maxStoredBytes * 0.8;
+    this.#limitBytes = keepsLimit ? maxStoredBytes + upkeep : Infinity;
     const store = disk.storeFor(this);
     const options = this.#options(store);
     const end = () => (this.#isOver = true);
