@@ -127,7 +127,8 @@ function live(history, plan) {
 
 function play(lives, oldRecords, seed) {
   const history = newHistory(seed, oldRecords);
-  history.hasDamage = lives.some((plan) => plan.damage !== null);
+  // On a full disk a done record goes before the snapshot, and counts as kept until it is missed.
+  history.hasDamage = lives.some((plan) => plan.damage !== null || plan.diskBytes < Infinity);
   return lives.map((plan) => live(history, plan));
 }
 
