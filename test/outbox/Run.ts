@@ -81,7 +81,7 @@ export class Run {
     const { disk } = this.history;
     const { maxStoredBytes } = this.plan.options;
     // In so small a store, snapshots of many records, or those of failed puts, outgrow their room.
-    const upkeep = disk.records.size < 20 && !this.plan.failureRate ? 0 : maxStoredBytes / 4;
+    const upkeep = disk.records.size < 20 && !this.plan.failureRate ? 0 : maxStoredBytes / 2;
     const keepsLimit = maxStoredBytes >= 16_384 && disk.usedBytes < maxStoredBytes * 0.8;
     this.#limitBytes = keepsLimit ? maxStoredBytes + upkeep : Infinity;
     const store = disk.storeFor(this);
