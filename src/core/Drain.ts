@@ -74,6 +74,11 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
   /** All that is still held must be given up. */
   protected abstract onClose(): void;
 
+  /** Whether a warning can no longer wait to be summed with later ones. */
+  protected get isOver(): boolean {
+    return this.isClosed;
+  }
+
   protected get warnsOfDrops(): boolean {
     return !this.#wasLeft;
   }
@@ -243,12 +248,12 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
   warnOfDrop(reason: DropReason, count: number, error: unknown): void {
     this.hasNews = true;
     if (this.warnsOfDrops) this.warnings.addDrop(reason, count, error);
-    if (this.isClosed) this.#warnings?.flush();
+    if (this.isOver) this.#warnings?.flush();
   }
 
   warnOfStall(stall: Stall, error?: unknown): void {
     this.warnings.addStall(stall, error);
-    if (this.isClosed) this.warnings.flush();
+    if (this.isOver) this.warnings.flush();
   }
 
   get warnings(): Warnings {

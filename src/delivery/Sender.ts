@@ -145,6 +145,10 @@ export class Sender<T>
     return !!this.#backoffs?.size;
   }
 
+  protected override get isOver(): boolean {
+    return this.isClosed && !this.client.isClosing;
+  }
+
   /** Items in flight may be lost to an unsubscription, and without `onDrop` nothing else would say so. */
   protected override get warnsOfDrops(): boolean {
     const { hasCallers, onWarning, onDrop } = this.settings;

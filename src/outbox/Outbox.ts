@@ -372,8 +372,8 @@ export class Outbox<T> implements Receiver<T, Envelope<T>>, Client<Envelope<T>> 
     sender.settings.tally?.keep(storedCount);
     if (failure && sender.failure && sender.failure.error !== failure.error) {
       sender.warnings.addDisplaced(failure.error);
-      sender.warnings.flush();
     }
+    sender.warnings.flush();
     sender.failure ??= failure ?? intake.worker.failure ?? log.upkeep.failure;
     this.isClosing = false;
     return true;
