@@ -1,4 +1,4 @@
-/* global indexedDB, lib, window, IDBDatabase -- in functions that run in the page */
+/* global document, indexedDB, lib, window, IDBDatabase -- in functions that run in the page */
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, describe, test } from 'node:test';
@@ -19,8 +19,11 @@ const startQueue = (tab, options = {}) =>
       fetch('/items', { method: 'POST', body: JSON.stringify(items), signal }),
     );
     // Its timers of half a minute take `lateMs`, so that a test need not wait for them.
+    let skippedMs = 0;
+    // A tab that thaws must find that this half minute has passed.
+    document.addEventListener('resume', () => (skippedMs += 30_000));
     const scheduler = {
-      now: () => Date.now(),
+      now: () => Date.now() + skippedMs,
       schedule: (work, ms) => lib.asyncScheduler.schedule(work, (ms === 30_000 && lateMs) || ms),
     };
     const seen = (window.seen = { warnings: [] });
