@@ -43,7 +43,7 @@ describe('a pushed stream of tiny items drops those that would take too much hea
     expectBetween(MiB / held, leastBytes, mostBytes);
   });
 
-  it('whatever its budget and its item limits', () => {
+  it('of 160,000 keys, whatever its budget and its item limits', () => {
     const held = heldOf(160_000, { key: itself });
     expectBetween(held, 100_000, 150_000);
     expect(heldOf(160_000, { key: itself, budget: new MemoryBudget() })).toBe(held);
@@ -54,7 +54,7 @@ describe('a pushed stream of tiny items drops those that would take too much hea
     );
   });
 
-  it('also where no bytes are counted', () => {
+  it('of 300,000 items, also where no bytes are counted', () => {
     const metrics = new BatchMetrics();
     const source$ = new Subject();
     const options = { maxQueuedItems: Infinity, metrics, onWarning() {} };
