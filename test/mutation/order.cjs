@@ -15,7 +15,11 @@ let chosen;
 let loaded;
 const testsByPattern = new Map();
 
-Mocha.prototype.grep = ({ source }) => (chosen = new Set(source.slice(2, -2).split('$)|(^')));
+Mocha.prototype.grep = function (pattern) {
+  const isChoice = pattern?.source.startsWith('(^');
+  chosen = isChoice ? new Set(pattern.source.slice(2, -2).split('$)|(^')) : undefined;
+  return this;
+};
 
 const patternOf = (test) =>
   new RegExp(test.fullTitle().replace(/[.*+\-?^${}()|[\]\\]/g, '\\$&')).source;
