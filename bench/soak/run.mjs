@@ -76,6 +76,7 @@ const SHORT = [
   'numbers',
   'empty-objects',
   'callback-tiny',
+  'callback-large',
   'queued-calls',
   'kept',
   'nested',
