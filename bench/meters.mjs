@@ -30,8 +30,9 @@ async function repeat(pass, count, ms, clock) {
  * many short passes, because V8 recompiles after each of the first few beginnings and endings.
  * Work that waits for a disk gives another `clock`.
  */
-export async function timed(count, pass, warmUpCount = count, clock = cpuMs) {
-  await repeat(pass, warmUpCount, WARM_UP_MS, clock);
+export async function timed(count, pass, options = {}) {
+  const { warmUpCount = count, warmUpMs = WARM_UP_MS, clock = cpuMs } = options;
+  await repeat(pass, warmUpCount, warmUpMs, clock);
   const figures = (passMs) => ({ passMs, itemNs: (passMs * 1e6) / count });
   if (process.send) {
     // Under `sample.mjs`: one slice a turn, until the process is stopped.

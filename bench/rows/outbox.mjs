@@ -4,7 +4,7 @@ export const title = 'The outbox';
 export const about = `Rows of about 200 B are serialized, stored with a real sync, delivered and deleted, one group of the
 size given at a time. SQLite is in WAL mode with \`synchronous = FULL\`; it and IndexedDB take a
 transaction a group for each step. The rows for \`fileStore\` are CPU time, and that in Chromium is
-elapsed time. Both sides warm up for 4 s more, except in the row of a young process, which shows what
+elapsed time. Both sides warm up for 4 s, except in the row of a young process, which shows what
 the first thousand or so commits cost while V8 compiles their code.`;
 
 export const rows = [

@@ -50,7 +50,9 @@ const displacing =
     const arrivals = new Map(
       [WARM_UP_ITEMS, count].map((n) => [n, [...itemsOf(n, false), ...itemsOf(n, true)]]),
     );
-    return timed(count, (n) => displace(arrivals.get(n), n, options), WARM_UP_ITEMS);
+    return timed(count, (n) => displace(arrivals.get(n), n, options), {
+      warmUpCount: WARM_UP_ITEMS,
+    });
   };
 
 export const contenders = {

@@ -10,7 +10,7 @@ import { EMPTY, firstValueFrom, from, NEVER, startWith, Subject } from 'rxjs';
 import { BatchMetrics } from '../../dist/index.mjs';
 import { fileStore } from '../../dist/node.mjs';
 import { durableBatchMap } from '../../dist/outbox.mjs';
-import { cpuMs, liveBytes, timed } from '../meters.mjs';
+import { liveBytes, timed } from '../meters.mjs';
 import { finished, Sink } from './common.mjs';
 
 const GROUPS = 50;
@@ -38,10 +38,8 @@ const outbox = (write, options) =>
 const paused = { pauseWhen: NEVER.pipe(startWith(true)), graceMs: 0, onWarning: () => undefined };
 const ship = (source, options) => finished(source.pipe(outbox(() => EMPTY, options)));
 
-async function timedCommits({ cold }, count, pass) {
-  for (const start = cpuMs(); !cold && cpuMs() - start < WARM_UP_MS;) await pass();
-  return timed(count, pass);
-}
+const timedCommits = ({ cold }, count, pass) =>
+  timed(count, pass, cold ? {} : { warmUpMs: WARM_UP_MS });
 
 export const contenders = {
   durableBatchMap({ size, cold }) {
@@ -93,7 +91,7 @@ export const contenders = {
       await ship(EMPTY, { ...options, metrics });
       return metrics.snapshot().kept;
     };
-    return timed(count, pass, count, () => performance.now());
+    return timed(count, pass, { clock: () => performance.now() });
   },
 
   /** All the memory of a process whose outbox has opened a full store of small events, and is trying to send. */

@@ -16,7 +16,7 @@ const pulled = (drain) => (settings) => {
     await drain(generate(), sink.write, settings);
     return sink.delivered;
   }
-  return timed(PASS_ITEMS, pass, PASS_ITEMS, settings.elapsed ? () => performance.now() : cpuMs);
+  return timed(PASS_ITEMS, pass, { clock: settings.elapsed ? () => performance.now() : cpuMs });
 };
 
 export const contenders = {

@@ -26,7 +26,7 @@ const scaled =
         await pass(passCount, sink);
         return sink.delivered;
       },
-      warmUpCount,
+      { warmUpCount },
     );
 
 /** Streams join one budget, each opening a batch, and then leave. Each has its own Subject. */
