@@ -43,6 +43,17 @@ describe('a full store', () => {
     });
   });
 
+  test('an outbox that is closing sums its drops into one warning, given when it has closed', (t) => {
+    const ending = { graceMs: 10, whenFailed: 'drop', pauseWhen: paused(t, 1000) };
+    t.flow(outbox(t, t.write(0), { ...roomFor(1, { put: [100], close: 50 }), ...ending }), {
+      source: 'a@0 b@20 c@40 d@60 e@80 |@90',
+      subs: '^@0 !@90',
+      result: '|@160',
+      drops: ['bcde overload@110'],
+      warnings: '1@110 3@160',
+    });
+  });
+
   test("with 'dropOldest', the oldest records make room at once, also those read ahead", (t) => {
     const options = { ...roomFor(3), whenOverloaded: 'dropOldest', pauseWhen: paused(t, 200) };
     t.flow(outbox(t, t.write(0), options), {
