@@ -27,6 +27,7 @@ export interface Receiver<T, Held = T> {
 class Inlet<T, Held> extends Subscription implements Observer<T> {
   /** With `destination`, this is how an earlier stage finds a later one. */
   readonly stream: object;
+  private hasFailed = false;
 
   constructor(
     private readonly receiver: Receiver<T, Held>,
@@ -50,6 +51,15 @@ class Inlet<T, Held> extends Subscription implements Observer<T> {
     this.tearDown();
   }
 
+  /** Lets go of the source. If that throws, what is held is still sent first. */
+  tearDown(): void {
+    try {
+      this.unsubscribe();
+    } catch (error) {
+      this.onTeardownError(error);
+    }
+  }
+
   /** A synchronous source has ended by the time it gives its teardown, which then runs here. */
   override add(teardown: TeardownLogic): void {
     try {
@@ -62,24 +72,17 @@ class Inlet<T, Held> extends Subscription implements Observer<T> {
   private end(failure?: Failure): void {
     const { receiver } = this;
     const { stream } = receiver;
+    this.hasFailed ||= !!failure;
     stream.signal(() =>
       receiver.onSourceEnd ? receiver.onSourceEnd(failure) : stream.end(failure),
     );
   }
 
-  private tearDown(): void {
-    try {
-      this.unsubscribe();
-    } catch (error) {
-      this.onTeardownError(error);
-    }
-  }
-
   private onTeardownError(error: unknown): void {
     const { stream } = this.receiver;
-    const isTooLate = stream.lifetime.closed || stream.failure;
+    const isTooLate = this.hasFailed || stream.failure || stream.lifetime.closed;
     if (isTooLate) warnOfTeardown(stream.settings.name, 'source', error);
-    else this.end({ error });
+    else stream.fail(error);
   }
 }
 

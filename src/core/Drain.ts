@@ -4,7 +4,6 @@ import {
   type ObservableInput,
   type SchedulerLike,
   type Subscriber,
-  type Unsubscribable,
 } from 'rxjs';
 import { captureContext } from '../base/asyncContext';
 import { Queue } from '../base/Queue';
@@ -42,8 +41,8 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
   failure: Failure | undefined = undefined;
   /** Whether the state has changed in a way that the loop has yet to look at. */
   hasNews = false;
-  /** The pushed source, which is unsubscribed when the stream stops taking items. */
-  source: Unsubscribable | undefined = undefined;
+  /** The pushed source, which is torn down when the stream stops taking items. */
+  source: { tearDown(): void } | undefined = undefined;
   ackSource: AckSource | undefined = undefined;
   /** Closes when the stream has ended, or its subscriber has left. */
   readonly lifetime: Subscription;
@@ -186,7 +185,7 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     this.failure ??= failure;
     if (!this.isOpen) return;
     this.isOpen = false;
-    this.releaseSource(() => this.source?.unsubscribe());
+    this.call(() => this.source?.tearDown());
     this.onEnd();
   }
 
@@ -207,17 +206,6 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     }
     this.failure = { error };
     this.close();
-  }
-
-  /** Lets go of a source, from the loop. If that throws, what is held is still sent first. */
-  releaseSource(release: Task): void {
-    this.call(() => {
-      try {
-        release();
-      } catch (error) {
-        this.#endWith(error);
-      }
-    });
   }
 
   unsubscribe(): void {
@@ -275,7 +263,8 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
   }
 
   protected onCallbackError(error: unknown): void {
-    this.#endWith(error);
+    if (this.failure || this.lifetime.closed) reportUnhandled(error);
+    this.end({ error });
   }
 
   #loop(): void {
@@ -286,11 +275,6 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
       if (signal !== undefined) signal();
       else this.onIdle();
     }
-  }
-
-  #endWith(error: unknown): void {
-    if (this.failure || this.lifetime.closed) reportUnhandled(error);
-    this.end({ error });
   }
 
   /** A dropped item is done with only once `onDrop` has taken it. */

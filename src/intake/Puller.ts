@@ -55,11 +55,8 @@ export class Puller<T> implements Client<T> {
 
   onEnd(): void {
     const sender = this.#sender;
-    const release = () => this.#reader?.release(this.#isExhausted);
     this.#pace.stop();
-    // A source that fails to stop midway is like any callback that throws.
-    if (this.#isExhausted) sender.releaseSource(release);
-    else sender.call(release);
+    sender.call(() => this.#release());
     sender.call(() => this.#controller?.abort());
     this.#checkpoint?.advanceSoon();
   }
@@ -83,6 +80,16 @@ export class Puller<T> implements Client<T> {
       this.#reader = openReader(sender.settings.name, opened, opened !== source);
     } catch (error) {
       sender.end({ error });
+    }
+  }
+
+  #release(): void {
+    try {
+      this.#reader?.release(this.#isExhausted);
+    } catch (error) {
+      // A source that fails to stop midway is like any callback that throws.
+      if (!this.#isExhausted) throw error;
+      this.#sender.end({ error });
     }
   }
 

@@ -157,7 +157,7 @@ export class Outbox<T> implements Receiver<T, Envelope<T>>, Client<Envelope<T>> 
     this.#sourceFailure ??= failure;
     if (!this.takesItems) return;
     this.takesItems = false;
-    sender.releaseSource(() => sender.source?.unsubscribe());
+    sender.call(() => sender.source?.tearDown());
     this.intake.addBarrier({
       blocks: false,
       pass: () => this.isKnown && (this.feeder.markDue(Infinity, 'end'), true),

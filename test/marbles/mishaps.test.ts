@@ -10,8 +10,10 @@ import {
   timer,
   UnsubscriptionError,
 } from 'rxjs';
-import { batchMapFrom } from '../../src';
+import { BatchingError, batchMapFrom, waitThenDrop } from '../../src';
+import { memoryStore } from '../../src/outbox';
 import { playCalls } from '../support/calls';
+import { drain, outbox } from '../support/outbox';
 import { busy, steady } from '../support/receiver';
 import { boom, dropping, test } from '../support/scenario';
 
@@ -59,6 +61,9 @@ describe('a timeout in a process that was frozen', () => {
 });
 
 describe('a teardown that throws', () => {
+  const explode = () => {
+    throw boom;
+  };
   const thenThrowing = (source$) =>
     new Observable((subscriber) => {
       source$.subscribe({
@@ -66,9 +71,7 @@ describe('a teardown that throws', () => {
         error: (error) => subscriber.error(error),
         complete: () => subscriber.complete(),
       });
-      return () => {
-        throw boom;
-      };
+      return explode;
     });
 
   for (const [kind, ms] of [
@@ -111,6 +114,22 @@ describe('a teardown that throws', () => {
     });
   }
 
+  test("in an outbox's source that completes has the held items stored, then errors", (t) => {
+    const store = memoryStore();
+    const shipping = outbox(t, t.write(10), { store, maxAgeMs: 5 });
+    t.flow(thenThrowing(t.cold('a|')).pipe(shipping), {
+      result: '#@1',
+      error: new UnsubscriptionError([boom]),
+    });
+    return () => expect(drain(store)).toBe('a');
+  });
+
+  test('in a pull source that is exhausted has the held items written, then errors', (t) => {
+    const items = 'a'[Symbol.iterator]();
+    const source = { [Symbol.iterator]: () => ({ next: () => items.next(), return: explode }) };
+    t.flow(batchMapFrom(source, t.write(10), t.options()), { result: 'a#@10' });
+  });
+
   test('in a source that a write completes has the held items written, then errors', (t) => {
     const source = new Subject();
     const write = (items, context) => (source.complete(), t.write(10)(items, context));
@@ -134,6 +153,34 @@ describe('a teardown that throws', () => {
       expect(warn.mock.calls.map(([text]) => text)).toEqual([
         expect.stringMatching(/source.*boom/),
       ]);
+  });
+
+  test('is warned of in a source that fails later, too', (t) => {
+    const warn = jest.spyOn(console, 'warn').mockImplementation().mockClear();
+    const source$ = thenThrowing(t.cold('a#', {}, busy));
+    t.flow(source$.pipe(dropping(t, t.write(10), {})), { result: 'a#@11', error: busy });
+    return () => expect(warn.mock.calls).toEqual([[expect.stringMatching(/source.*boom/s)]]);
+  });
+
+  test('is warned of in a source that an overload has stopped', (t) => {
+    const warn = jest.spyOn(console, 'warn').mockImplementation().mockClear();
+    const options = { whenOverloaded: 'error', maxQueuedItems: 0, waitMs: 0 };
+    t.flow(thenThrowing(t.cold('ab')).pipe(waitThenDrop(t.write(10), t.options(options))), {
+      result: 'a#@10',
+      error: new BatchingError(
+        'overload',
+        'waitThenDrop: no room for an item within 0 ms; writes are behind',
+      ),
+      drops: ['b overload@1'],
+    });
+    return () => expect(warn.mock.calls).toEqual([[expect.stringMatching(/source.*boom/s)]]);
+  });
+
+  test("is warned of in an outbox's source that has failed, whose own error is the stream's", (t) => {
+    const warn = jest.spyOn(console, 'warn').mockImplementation().mockClear();
+    const source$ = thenThrowing(t.cold('a#', {}, busy));
+    t.flow(source$.pipe(outbox(t, t.write(10), { graceMs: 50 })), { result: 'a#@11', error: busy });
+    return () => expect(warn.mock.calls).toEqual([[expect.stringMatching(/source.*boom/s)]]);
   });
 });
 
