@@ -168,6 +168,17 @@ describe('lanes', () => {
     });
   });
 
+  test("sends the largest open batch early for a key that finds the stream's own budget full", (t) => {
+    const MiB = 2 ** 20;
+    const sizeOf = sizes({ a: 4 * MiB, b: 7 * MiB, c: 6 * MiB, d: 5 * MiB, e: 7 * MiB }, 6 * MiB);
+    const options = { key: (item) => item, maxBytes: 8 * MiB, maxAgeMs: 100, sizeOf };
+    t.flow(dropping(t, t.write(10), options), {
+      source: 'a@0 b@1 c@2 d@3 f@4 e@5',
+      subs: '^',
+      result: 'b@15 a@110 c@120 d@130 f@140 e@150',
+    });
+  });
+
   describe('beside a key whose write hangs and whose items keep coming', () => {
     const flood = Array(300).fill('s');
     const write = (t) => (item) => (item === 's' ? NEVER : t.write(2)(item, new AbortController()));

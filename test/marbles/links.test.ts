@@ -1,5 +1,6 @@
 import {
   bufferCount,
+  catchError,
   concat,
   concatMap,
   defer,
@@ -209,6 +210,25 @@ describe('a checkpoint before later stages', () => {
     });
     return check;
   });
+
+  for (const [name, onDrop, end] of [
+    ['throws', () => () => JSON.parse('{'), 21],
+    ['fails', (t) => () => t.fails(5), 26],
+  ]) {
+    test(`stays before a dropped result whose onDrop ${name}`, (t) => {
+      const [options, check] = checkpointed(t, 'a@11');
+      const later = stage(t, rejecting('b', t.write(10)), { onDrop: onDrop(t) });
+      const failing = head(t, 'ab', options).pipe(mergeAll(), later);
+      t.flow(
+        failing.pipe(
+          ignoreElements(),
+          catchError(() => ['x']),
+        ),
+        { result: `x|@${end}` },
+      );
+      return check;
+    });
+  }
 
   test('stays before an earlier result that is still being written', (t) => {
     const [options, check] = checkpointed(t, 'c@51');

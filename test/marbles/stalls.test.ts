@@ -46,6 +46,22 @@ describe('a batch that keeps failing', () => {
 });
 
 describe('work that hangs', () => {
+  test('is told of in one warning with the drops of its window', (t) => {
+    const write = t.write(Infinity);
+    const options = { maxQueuedItems: 0, waitMs: 0, warnEveryMs: 100_000, onWarning: jest.fn() };
+    t.flow(waitThenDrop(write, t.options(options)), {
+      source: 'ax@0 y@10',
+      subs: '^',
+      result: '',
+      drops: ['x overload@0', 'y overload@10'],
+    });
+    return () =>
+      expect(options.onWarning.mock.lastCall[0].message).toBe(
+        'waitThenDrop dropped 1 (1 overload); 2 in all; ' +
+          'waitThenDrop: a write has run for 60000 ms; 1 items (0 bytes) wait',
+      );
+  });
+
   test('is warned of once for each write, a minute after it began', (t) => {
     const write = t.write(90_000, { a: 10 });
     t.flow(waitThenDrop(write, t.options({ concurrency: 2 })), {
@@ -101,10 +117,12 @@ describe('work that hangs', () => {
     ));
 
   test('is warned of if it is an onDrop', (t) => {
-    const options = t.options({ onDrop: () => NEVER });
-    t.flow(batchMapFrom('a', rejecting('a', t.write(10)), options), {
-      result: 'a@10',
-      warnings: '1@10 0@60010',
-    });
+    const write = rejecting('a', t.write(10));
+    const warnings = warningsOf(t, 'a', write, { onDrop: () => NEVER }, { result: 'a@10' });
+    return () =>
+      expect(warnings.map(({ message, at }) => [at, message])).toEqual([
+        [10, 'batchMapFrom dropped 1 (1 failed); 1 in all; the latest error: bad a'],
+        [60_010, 'batchMapFrom: onDrop has run for 60000 ms; 0 items (0 bytes) wait'],
+      ]);
   });
 });

@@ -117,6 +117,16 @@ describe('a pushed stream of tiny items drops those that would take too much hea
   });
 });
 
+it("the bound on bookkeeping follows a budget's bytes as they change", () => {
+  const bytes = new BehaviorSubject(MiB);
+  const budget = new MemoryBudget({ bytes });
+  const { leave } = stream({ budget });
+  expect(budget.pool.bookkeeping.capacity).toBe(40_000_000 + MiB);
+  bytes.next(128 * MiB);
+  expect(budget.pool.bookkeeping.capacity).toBe(40_000_000 + 128 * MiB);
+  leave();
+});
+
 describe('a pull source with a key for each item', () => {
   it('stops reading at the bound, sends its open batches, and loses nothing', () => {
     let read = 0;
