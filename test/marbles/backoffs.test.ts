@@ -120,6 +120,18 @@ describe('retry.wakeOn', () => {
     t.flow(failing(t, [throttle()], { wakeOn: t.hot('w@20') }), { result: 'a|@20' });
   });
 
+  test('counts only the time that a throttled back-off has lasted against maxThrottledMs', (t) => {
+    const retry = { maxThrottledMs: 250, maxDelayMs: 100, wakeOn: t.hot('w@110') };
+    t.flow(failing(t, Array(9).fill(throttle()), retry), {
+      result: '#@310',
+      error: throttle(),
+      writes: 'a@0 a@100 a@110 a@210 a@310',
+      drops: ['a failed@310'],
+    });
+    const { metrics } = t.options();
+    return () => metrics && expect(metrics.tally.load.throttledMs).toBe(310);
+  });
+
   test('does not end a wait that the receiver named', (t) => {
     t.flow(failing(t, [after(500), throttle({ afterMs: 500 })], { wakeOn: t.hot('w@20 w@520') }), {
       result: 'a|@1000',

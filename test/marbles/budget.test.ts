@@ -164,6 +164,15 @@ describe('the pool', () => {
     });
   });
 
+  test('writes an item at once that is within its share, but larger than what pressure leaves', (t) => {
+    const budget = new MemoryBudget({ bytes: 100, pressure: t.flags('t@0') });
+    t.flow(dropping(t, t.write(10), { budget, sizeOf: () => 30 }), {
+      source: '-X',
+      subs: '^',
+      result: 'X@11',
+    });
+  });
+
   test('admits an item larger than itself only when its lane is empty', (t) => {
     const budget = new MemoryBudget({ bytes: 100 });
     t.flow(dropping(t, t.write(4), { budget, concurrency: 2, sizeOf: sizes({ X: 101 }) }), {

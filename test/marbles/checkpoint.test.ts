@@ -155,6 +155,59 @@ describe('what a checkpoint passes', () => {
       drops: ['b failed@20'],
     }));
 
+  test('passes an item that splitting rejected though the later one was accepted first', (t) =>
+    saving(
+      t,
+      'abcd',
+      t.write(10, { a: 30, b: t.fails(5, tooMuch()), d: 100 }),
+      { ...singles, concurrency: 4 },
+      {
+        result: 'c@10 a@30 d|@100',
+        saves: 'c@30 d@100',
+        drops: ['b failed@5'],
+      },
+    ));
+
+  test('does not pass an item that splitting rejected because stopOn has come', (t) =>
+    saving(
+      t,
+      'abcd',
+      receiver(t, refusing('b')),
+      { ...singles, stopOn: t.hot('s@5') },
+      {
+        result: 'a@10 |@20',
+        saves: 'a@10',
+        drops: ['b failed@20'],
+      },
+    ));
+
+  test('does not pass an item that splitting rejected before maxAheadItems forces it', (t) =>
+    saving(
+      t,
+      'abcdef',
+      receiver(t, refusing('d')),
+      { ...singles, maxAheadItems: 4 },
+      {
+        result: 'a@10 b@20 c@30 e@50 f|@60',
+        saves: 'a@10 b@20 c@30 e@50 f@60',
+        drops: ['d failed@40'],
+      },
+    ));
+
+  test('stops before an item whose positionOf throws, and errors after writing what it holds', (t) => {
+    const positionOf = (item) => {
+      if (item === 'b') throw boom;
+      return item;
+    };
+    return saving(
+      t,
+      'abc',
+      t.write(10),
+      { positionOf },
+      { result: 'a#@10', reads: 'ab!@0', saves: 'a@10', drops: ['b failed@0'] },
+    );
+  });
+
   test('passes an item that splitting rejected when maxAheadItems forces it', (t) =>
     saving(
       t,

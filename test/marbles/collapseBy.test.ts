@@ -149,6 +149,37 @@ describe('collapseBy', () => {
     collapsing(t, options, { source: '-abA', result: 'A@110', writes: 'Ab@100' });
   });
 
+  test('leaves a merged item in its place if it is alone in its batch, whatever its size', (t) => {
+    const options = {
+      maxBytes: 10,
+      maxItems: 1,
+      sizeOf: sizes({ A: 12 }, 4),
+      pauseWhen: t.flags('t@0 f@100'),
+    };
+    collapsing(t, options, { source: '-abA', result: 'A@110 b@120' });
+  });
+
+  test('leaves a merged item in its place if it has not grown, though the share has shrunk', (t) => {
+    const bytes = t.cold('a@0 b@4', { a: 100, b: 12 });
+    const options = {
+      budget: new MemoryBudget({ bytes }),
+      sizeOf: () => 4,
+      pauseWhen: t.flags('t@0 f@100'),
+    };
+    collapsing(t, options, { source: '-ab--A', result: 'A@110', writes: 'Ab@100' });
+  });
+
+  test('asks for no id of an item that has no size', (t) => {
+    const options = {
+      collapseBy: jest.fn(),
+      sizeOf: () => {
+        throw boom;
+      },
+    };
+    collapsing(t, options, { source: 'a', subs: '(^!)', result: '#', drops: ['a failed@0'] });
+    return () => expect(options.collapseBy).not.toHaveBeenCalled();
+  });
+
   test('holds an id back until the half that has it is written', (t) => {
     const write = receiver(t, (items) => (items.length > 1 ? tooMuch() : undefined));
     const expected = {

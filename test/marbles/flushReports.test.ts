@@ -96,4 +96,62 @@ describe('flushes$ reports', () => {
       t.flow(batchMapFrom(t.iterable('abc'), t.write(10), options), { result: 'a@10 b@20 c|@30' });
     },
   );
+
+  reports(
+    "'flush' for the open batch that a flush closes",
+    ['1 flush processed@15'],
+    (t, metrics) => {
+      t.flow(dropping(t, t.write(10), { metrics, flushOn: t.hot('f@5') }), {
+        source: 'a',
+        subs: '^',
+        result: 'a@15',
+      });
+    },
+  );
+
+  reports(
+    "'end' for an item that was still waiting when the source ended",
+    ['2 items processed@20', '1 end processed@30'],
+    (t, metrics) => {
+      const room = { maxQueuedItems: 2, maxItems: 2, maxAgeMs: 100, waitMs: 100 };
+      const options = { metrics, ...room, pauseWhen: t.flags('t@0 f@10') };
+      t.flow(dropping(t, t.write(10), options), {
+        source: '-abc|',
+        subs: '^---!',
+        result: 'a@20 c|@30',
+      });
+    },
+  );
+
+  reports(
+    "'budget' for a batch that is sent to make room for a pushed item",
+    ['2 budget processed@12', '1 age processed@62'],
+    (t, metrics) => {
+      t.flow(dropping(t, t.write(10), { metrics, maxQueuedItems: 2 }), {
+        source: 'abc',
+        subs: '^',
+        result: 'a@12 c@62',
+      });
+    },
+  );
+
+  reports(
+    "'budget' for a batch that is sent as maxAheadItems is reached",
+    ['2 budget processed@10', '1 end processed@20'],
+    (t, metrics) => {
+      const checkpoint = { positionOf: String, save() {}, maxAheadItems: 2 };
+      t.flow(batchMapFrom('abc', t.write(10), t.options({ metrics, checkpoint })), {
+        result: 'a@10 c|@20',
+      });
+    },
+  );
+
+  reports(
+    "'bytes' for a merged item that outgrows its open batch",
+    ['1 bytes processed@12', '1 bytes processed@22'],
+    (t, metrics) => {
+      const options = { metrics, collapseBy: caseless, maxBytes: 5, sizeOf: sizes({ A: 4 }, 2) };
+      t.flow(dropping(t, t.write(10), options), { source: 'abA', subs: '^', result: 'b@12 A@22' });
+    },
+  );
 });

@@ -19,6 +19,31 @@ describe('a caller that unsubscribes', () => {
       },
     ));
 
+  test('has nothing written or asked of an item that it submits and withdraws in a callback', (t) => {
+    const key = jest.fn();
+    const write = (items, context) => {
+      queue.submit('b').subscribe().unsubscribe();
+      return t.write(10)(items, context);
+    };
+    const queue = new BatchQueue(write, t.options({ key }));
+    t.flow(queue.submit('a'), { result: 'a|@10', writes: 'a@0', drops: ['b cancelled@0'] });
+    return () => expect(key.mock.calls).toEqual([['a']]);
+  });
+
+  test('costs no call of resultOf when its item is written all the same', (t) => {
+    const unasked = jest.fn();
+    const check = playCalls(
+      t,
+      t.write(10),
+      { resultOf: unasked },
+      { submits: 'a@0', leaves: 'a@5', answers: '' },
+    );
+    return () => {
+      check();
+      expect(unasked).not.toHaveBeenCalled();
+    };
+  });
+
   test('leaves no batch and no timer, if it was the only one', (t) =>
     playCalls(
       t,

@@ -198,6 +198,13 @@ describe('lanes', () => {
       });
     });
 
+    test("leaves a healthy key room in the stream's own budget", (t) => {
+      const options = quiet(t, { maxBytes: 2 ** 20, sizeOf: () => 2 ** 20, waitMs: 0 });
+      t.flow(from([...flood, ...'A']).pipe(dropping(t, ([item]) => write(t)(item), options)), {
+        result: '--A',
+      });
+    });
+
     test('leaves a healthy key seats in the waiting room', (t) => {
       const options = quiet(t, { maxQueuedItems: 0, maxWaitingItems: 100 });
       t.flow(from([...flood, ...'ABC']).pipe(waitThenDrop(write(t), options)), {

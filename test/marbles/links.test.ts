@@ -126,6 +126,14 @@ describe('a stage whose results flow into a later one', () => {
     });
   });
 
+  test('has its further results that wait admitted before the first result of a later write', (t) => {
+    const write = t.write(0, { 1: t.cold('a@1 b@2 c@3 |@4'), 2: t.cold('d|@5') });
+    const later = stage(t, t.write(100), { maxQueuedItems: 1 });
+    t.flow(batchMapFrom('12', write, t.options({ maxItems: 1, concurrency: 2 })).pipe(later), {
+      result: 'a@101 b@201 c@301 d|@401',
+    });
+  });
+
   test('holds its own pushed items while the later one has reached a limit', (t) => {
     const later = stage(t, t.write(10), { maxQueuedItems: 1, waitMs: 0 });
     const both = (source) => source.pipe(stage(t, t.write(0)), later, ignoreElements());
@@ -170,6 +178,31 @@ describe('a stage whose results flow into a later one', () => {
       writes: 'a@1 b@12 c@23',
     });
   });
+
+  for (const [name, before] of [
+    [
+      'is pushed',
+      (t) =>
+        from('abc').pipe(
+          stage(t, (batch) => of(batch)),
+          mergeAll(),
+        ),
+    ],
+    [
+      'is followed by one that may drop',
+      (t) =>
+        head(t, 'abc', {}, 0).pipe(
+          mergeAll(),
+          stage(t, (batch) => of(batch), { whenOverloaded: 'drop' }),
+          mergeAll(),
+        ),
+    ],
+  ]) {
+    test(`carries on past an item that the last one rejects, if it ${name}`, (t) => {
+      const last = stage(t, rejecting('b', t.write(10)), { onDrop: undefined });
+      t.flow(before(t).pipe(last), { result: 'a@10 b@20 c|@30' });
+    });
+  }
 
   test('ends with the error of an item that the later one rejects with nowhere to put it', (t) => {
     const later = stage(t, rejecting('b', t.write(10)), { onDrop: undefined });
@@ -242,6 +275,55 @@ describe('a checkpoint before later stages', () => {
     t.flow(head(t, 'ab', options).pipe(mergeAll(), stage(t, receiver(t, refusing('b')))), {
       result: 'a@11 |@21',
       drops: ['b failed@21'],
+    });
+    return check;
+  });
+
+  test('passes a result that splitting has rejected no sooner than a later one is accepted', (t) => {
+    const [options, check] = checkpointed(t, 'b@210 c@310');
+    t.flow(head(t, 'abc', options, 100).pipe(mergeAll(), stage(t, receiver(t, refusing('a')))), {
+      result: 'b@210 c|@310',
+      drops: ['a failed@110'],
+    });
+    return check;
+  });
+
+  test('stays before a result that an overload has dropped, though what is held is written', (t) => {
+    const [options, check] = checkpointed(t, '');
+    const first = batchMapFrom('abc', (items) => from(items), t.options(options));
+    const later = stage(t, t.write(10), { maxQueuedItems: 1, waitMs: 0 });
+    t.flow(
+      first.pipe(
+        later,
+        ignoreElements(),
+        catchError(({ code }) => [code[0]]),
+      ),
+      {
+        result: 'o|@20',
+        drops: ['c overload@0'],
+      },
+    );
+    return check;
+  });
+
+  test('keeps a thousand positions for a stage that is behind, and always the latest', (t) => {
+    const saved = [];
+    const checkpoint = { positionOf: (item) => item, save: (item) => void saved.push(item) };
+    const items = Array.from({ length: 1010 }, (_, at) => at);
+    const first = batchMapFrom(items, (batch) => of(batch), {
+      maxItems: 1,
+      checkpoint,
+      scheduler: t.m.scheduler,
+    });
+    const later = stage(t, () => timer(1), { whenOverloaded: 'drop' });
+    t.flow(first.pipe(mergeAll(), later, ignoreElements()), { result: '|@1010' });
+    return () => expect(saved).toEqual([...items.slice(0, 999), 1009]);
+  });
+
+  test('leaves their open batches to their age while maxAheadItems is not reached', (t) => {
+    const [options, check] = checkpointed(t, 'a@160 b@260 c@360 d@410', { maxAheadItems: 4 });
+    t.flow(head(t, 'abcd', options, 100).pipe(mergeAll(), stage(t, t.write(10), { maxItems: 9 })), {
+      result: 'a@160 b@260 c@360 d|@410',
     });
     return check;
   });

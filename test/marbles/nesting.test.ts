@@ -1,7 +1,8 @@
-import { ignoreElements, mergeMap, from, timer } from 'rxjs';
+import { ignoreElements, mergeMap, from, of, timer } from 'rxjs';
 import { batchMapFrom, BatchQueue, MemoryBudget, RetryableError, waitThenDrop } from '../../src';
+import { playCalls } from '../support/calls';
 import { busy, receiver, steady, tooMuch } from '../support/receiver';
-import { test } from '../support/scenario';
+import { byKind, test } from '../support/scenario';
 
 const secondOnly = () => new RetryableError('busy', { indexes: [1] });
 const quiet = { onWarning() {} };
@@ -88,6 +89,28 @@ describe("an error that leaves an operator inside another's write", () => {
 });
 
 describe('an error object that a program throws many times', () => {
+  test('is still its own to a stream, after another has dropped a batch for it', (t) => {
+    const error = new RetryableError('busy', { indexes: [0] });
+    const options = t.options({ whenFailed: 'drop', ...steady({ count: 0 }) });
+    t.flow(
+      batchMapFrom('x', () => t.fails(5, error), options),
+      { result: '|@5' },
+    );
+    t.flow(
+      batchMapFrom('ab', () => t.fails(10, error), options),
+      { result: '|@10', drops: ['x failed@5', 'a failed@10'] },
+    );
+  });
+
+  test('is still its own to a queue that has failed a batch for it', (t) => {
+    const error = new RetryableError('busy', { indexes: [0] });
+    return playCalls(t, () => t.fails(10, error), steady({ count: 0 }), {
+      submits: 'ab@0 cd@20',
+      answers: 'b=undefined@10 a!busy@10 d=undefined@30 c!busy@30',
+      drops: ['a failed@10', 'c failed@30'],
+    });
+  });
+
   test('splits the batches of each stream that runs beside another', (t) => {
     const error = tooMuch();
     const write = receiver(t, (items) => (items.includes('x') ? error : undefined));
@@ -125,6 +148,27 @@ describe('pressure on a budget that nested operators share', () => {
       reads: 'ab@10 cd@20 ef@30 gh@40 |@50',
     });
   });
+
+  for (const [limit, limits] of [
+    ['maxBytes', { maxBytes: 2, sizeOf: () => 1 }],
+    ['maxQueuedItems', { maxQueuedItems: 2 }],
+  ]) {
+    test(`lets an inner source with keys read no further than its ${limit} at a time`, (t) => {
+      const budget = new MemoryBudget({ pressure: t.flags('t@5') });
+      const inner = () =>
+        batchMapFrom(t.iterable('aAbB'), t.write(10), {
+          budget,
+          key: byKind,
+          concurrency: 2,
+          ...limits,
+        });
+      const write = () => timer(10, t.m.scheduler).pipe(mergeMap(inner));
+      t.flow(of('x').pipe(waitThenDrop(write, t.options({ budget }))), {
+        result: 'aA@20 bB|@30',
+        reads: 'aA@10 bB@20 |@30',
+      });
+    });
+  }
 
   test('still pauses a source that is inside no write', (t) => {
     const { budget, inner } = nested(t, 't@5 f@100');

@@ -1,5 +1,5 @@
-import { mergeAll, noop, of, throwError } from 'rxjs';
-import { batchMapFrom } from '../../src';
+import { ignoreElements, mergeAll, noop, of, pipe, throwError } from 'rxjs';
+import { batchMap, batchMapFrom } from '../../src';
 import { memoryStore } from '../../src/outbox';
 import { drain, outbox, slowStore } from '../support/outbox';
 import { test } from '../support/scenario';
@@ -79,4 +79,19 @@ test('no checkpoint passes an item that an outbox has no room for, even if onDro
     check();
     expect(errors).toEqual(['overload']);
   };
+});
+
+test('a checkpoint does not wait for the stages after an outbox', (t) => {
+  const stages = pipe(
+    outbox(t, t.write(10), { whenOverloaded: 'error', graceMs: 100 }),
+    batchMap(t.write(500), t.options({ whenOverloaded: 'error', maxAgeMs: 0 })),
+  );
+  const saved = [];
+  const checkpoint = {
+    positionOf: (item) => item,
+    save: (at) => void saved.push(`${at}@${t.now}`),
+  };
+  const head$ = batchMapFrom('ab', t.write(100), { maxItems: 1, checkpoint });
+  t.flow(head$.pipe(stages, ignoreElements()), { result: '|@1120' });
+  return () => expect(saved.join(' ')).toBe('a@110 b@200');
 });

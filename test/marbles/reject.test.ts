@@ -83,6 +83,14 @@ describe('reject', () => {
     });
   });
 
+  test('drops no item twice when the subscriber leaves an attempt that has rejected them all', (t) => {
+    t.flow(abc(t, rejecting('abc', t.write(10))), {
+      unsub: '^@0 !@5',
+      result: '',
+      drops: ['abc failed@5'],
+    });
+  });
+
   test('counts an index within the attempt, not within the first batch', (t) => {
     const write = receiver(t, (_, { attempt, reject }) =>
       attempt === 1 ? retryOnly(1, 2) : reject(1, boom),

@@ -1,5 +1,5 @@
 import { batchMapFrom } from '../../src';
-import { busy, receiver, refusing, steady, tooMuch } from '../support/receiver';
+import { busy, receiver, refusing, rejecting, steady, tooMuch } from '../support/receiver';
 import { boom, byKind, dropping, test } from '../support/scenario';
 
 const atMost = (count) => (items) => (items.length > count ? tooMuch() : undefined);
@@ -121,6 +121,15 @@ describe('split', () => {
     });
   });
 
+  test('counts no item that the write has rejected by name among those in a row', (t) => {
+    const write = rejecting('ab', receiver(t, refusing('c')));
+    const options = t.options({ maxItems: 1, ...steady({ maxRejectedInARow: 1 }) });
+    t.flow(batchMapFrom('abc', write, options), {
+      result: 'a@10 b@20 |@30',
+      drops: ['a failed@10', 'b failed@20', 'c failed@30'],
+    });
+  });
+
   test('starts no half while paused', (t) => {
     t.flow(pull(t, 'ab', atMost(1), { pauseWhen: t.flags('t@15 f@50') }), {
       result: 'a@20 b|@60',
@@ -165,6 +174,24 @@ describe('retry.shouldSplit', () => {
         drops: ['a failed@20', 'b failed@30'],
       },
     );
+  });
+
+  test('is not asked about an error that asks for a split itself', (t) => {
+    const retry = { shouldSplit: jest.fn(() => true) };
+    t.flow(pull(t, 'ab', refusing('b', boom), { retry }), {
+      result: 'a@20 |@30',
+      drops: ['b failed@30'],
+    });
+    return () => expect([retry.shouldSplit.mock.calls, t.dropErrors.b]).toEqual([[], boom]);
+  });
+
+  test('is asked alone when no retry is left', (t) => {
+    const retry = { shouldSplit, shouldRetry: jest.fn(() => true), count: 0 };
+    t.flow(
+      batchMapFrom('a', () => t.fails(10), t.options({ retry })),
+      { result: '#@10', drops: ['a failed@10'] },
+    );
+    return () => expect(retry.shouldRetry).not.toHaveBeenCalled();
   });
 
   test('leaves other errors to shouldRetry', (t) => {

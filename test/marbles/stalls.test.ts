@@ -1,7 +1,6 @@
 import { NEVER } from 'rxjs';
 import { batchMapFrom, BatchQueue, RetryableError, waitThenDrop } from '../../src';
 import { busy, rejecting, steady } from '../support/receiver';
-import { saving } from '../support/saving';
 import { test } from '../support/scenario';
 
 /** Runs `items`, and gives the warnings, each with its frame. */
@@ -32,6 +31,19 @@ describe('a batch that keeps failing', () => {
       expect(warnings[0]).toMatchObject({ dropped: 0, heldItems: 3, heldBytes: 15, error: busy });
       expect(warnings[0].message).toMatch(/2 items \(10 bytes\) has failed 5 times.*busy/);
     };
+  });
+
+  test("is told apart from a checkpoint's save that does", (t) => {
+    const checkpoint = { positionOf: String, save: () => t.fails(0, busy) };
+    const expected = { result: 'a@0 #@3100', error: busy };
+    const warnings = warningsOf(
+      t,
+      'a',
+      t.write(0),
+      { checkpoint, ...steady({ count: 5 }) },
+      expected,
+    );
+    return () => expect(warnings[0].message).toContain('checkpoint.save has failed 5 times');
   });
 
   for (const [afterMs, warnings] of [
@@ -103,18 +115,14 @@ describe('work that hangs', () => {
     };
   });
 
-  test('is warned of if it is a save', (t) =>
-    saving(
-      t,
-      'a',
-      t.write(10),
-      { save: () => NEVER },
-      {
-        result: 'a@10',
-        saves: 'a@10',
-        warnings: '0@60010',
-      },
-    ));
+  test('is warned of if it is a save', (t) => {
+    const checkpoint = { positionOf: String, save: () => NEVER };
+    const warnings = warningsOf(t, 'a', t.write(10), { checkpoint }, { result: 'a@10' });
+    return () =>
+      expect(warnings).toMatchObject([
+        { at: 60_010, dropped: 0, message: expect.stringContaining('checkpoint.save has run') },
+      ]);
+  });
 
   test('is warned of if it is an onDrop', (t) => {
     const write = rejecting('a', t.write(10));

@@ -40,6 +40,20 @@ describe('items that wait', () => {
     });
   });
 
+  test("take a lower item's room when their time is up, if one ahead of them kept them from it", (t) => {
+    const budget = new MemoryBudget({ bytes: 100, waitingBytes: 1000 });
+    const sizeOf = sizes({ A: 40, B: 60 }, 30);
+    paused(
+      t,
+      { priorityOf, budget, sizeOf, maxQueuedItems: 9, waitMs: 50 },
+      {
+        source: '1@1 A@2 B@10 c@20',
+        result: 'A@110 c@120',
+        drops: ['B overload@60', '1 overload@70'],
+      },
+    );
+  });
+
   test('make room for another when a merge shrinks one', (t) => {
     const sizeOf = sizes({ b: 70, c: 50 });
     paused(

@@ -8,12 +8,12 @@ export function saving(
   t,
   items,
   write,
-  { save, maxAheadItems, ...options },
+  { save, maxAheadItems, positionOf = (item) => item, ...options },
   { saves, ...expected },
 ) {
   const saved = [];
   const checkpoint = {
-    positionOf: (item) => item,
+    positionOf,
     save: (position) => {
       saved.push(`${position}@${t.now}`);
       return save?.(position);

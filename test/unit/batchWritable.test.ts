@@ -89,7 +89,10 @@ describe('batchWritable', () => {
     await writer.write('a');
     await nextTurn();
     stopOn.next();
-    await expect(writer.write('b')).rejects.toMatchObject({ code: 'closed' });
+    await expect(writer.write('b')).rejects.toMatchObject({
+      code: 'closed',
+      message: 'batchWritable: an item was written after stopOn',
+    });
     expect(stored).toEqual(['a']);
   });
 });

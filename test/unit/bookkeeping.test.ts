@@ -81,6 +81,24 @@ describe('a pushed stream of tiny items drops those that would take too much hea
     leave();
   });
 
+  it('also those that a callback pushes, before it has returned', () => {
+    let droppedMeanwhile;
+    const write = jest
+      .fn(() => NEVER)
+      .mockImplementationOnce(() => {
+        push(5000);
+        droppedMeanwhile = metrics.snapshot().dropped;
+        return NEVER;
+      });
+    const { push, metrics, leave } = stream(
+      { ...tiny, budget: budgetOf(64 * KiB), maxItems: 1 },
+      write,
+    );
+    push(1);
+    expect(droppedMeanwhile).toBeGreaterThan(4000);
+    leave();
+  });
+
   it('but leaves room for a healthy lane, and for another stream', () => {
     const budget = budgetOf(MiB);
     const stuck = stream({ ...tiny, budget, key: (at) => at < 0 });
@@ -197,5 +215,44 @@ describe('a queue whose write hangs', () => {
     expect(unanswered(calls)).toBe(5001);
     end();
     expect(flushed.values).toEqual([{ processed: 0, dropped: 5001 }]);
+  });
+});
+
+describe('all that was charged is given back', () => {
+  const budget = budgetOf(8 * MiB);
+  const used = () => budget.pool.bookkeeping.used;
+
+  it('for items that take more heap than they measure', () => {
+    const { push, leave } = stream({ ...tiny, budget });
+    push(5000, () => ({ text: 'x'.repeat(1000) }));
+    expect(used()).toBeGreaterThan(5000 * 100);
+    leave();
+    expect(used()).toBe(0);
+  });
+
+  it('for items that were pushed from a callback', () => {
+    let usedMeanwhile;
+    const write = jest
+      .fn(() => NEVER)
+      .mockImplementationOnce(() => {
+        push(100);
+        usedMeanwhile = used();
+        return NEVER;
+      });
+    const { push, leave } = stream({ ...tiny, budget, maxItems: 1 }, write);
+    push(1);
+    expect(usedMeanwhile).toBeGreaterThan(100 * 100);
+    leave();
+    expect(used()).toBe(0);
+  });
+
+  it('for merged callers, who are charged for their items too', () => {
+    const scheduler = new VirtualTimeScheduler();
+    const options = { sizeOf: () => 10_000, budget, collapseBy: () => 'same', scheduler };
+    const queue = new BatchQueue(itself, options);
+    for (const at of upTo(11)) observe(queue.submit(at));
+    expect(used()).toBeGreaterThan(10 * 10_000);
+    queue.close();
+    expect(used()).toBe(0);
   });
 });

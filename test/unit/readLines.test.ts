@@ -1,25 +1,18 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { createInterface as createPromisesInterface } from 'node:readline/promises';
 import { PassThrough, Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { lastValueFrom, mergeAll, retry, take, toArray } from 'rxjs';
+import { retry, take } from 'rxjs';
 import { batchMapFrom } from '../../src';
 import { readLines } from '../../src/node';
+import { collect, echo, failingOnce, oneByOne, streamOf } from '../support/lines';
 
 const MiB = 2 ** 20;
 const folder = mkdtempSync(join(tmpdir(), 'readLines-'));
 afterAll(() => rmSync(folder, { recursive: true }));
-
-const echo = async (lines) => lines;
-const collect = (batches$) => lastValueFrom(batches$.pipe(mergeAll(), toArray()));
-const streamOf = (...chunks) => Readable.from(chunks.map((chunk) => Buffer.from(chunk)));
-const failingOnce = () => jest.fn(echo).mockRejectedValueOnce(new Error('down'));
-const oneByOne = { maxItems: 1, onWarning() {} };
 
 function fileOf(content) {
   const path = join(folder, 'lines.txt');
@@ -156,33 +149,5 @@ describe('readLines as a source', () => {
       'a',
     ]);
     expect(input.destroyed).toBe(true);
-  });
-});
-
-describe.each([
-  ['readline', createInterface],
-  ['readline/promises', createPromisesInterface],
-])('an interface of %s', (_, create) => {
-  it('is refused as a source, with the name of readLines', () => {
-    expect(() => batchMapFrom(create({ input: streamOf() }), echo)).toThrow('readLines');
-  });
-
-  it('gives every line under retry() if a function makes it', async () => {
-    const open = () => create({ input: streamOf('a\nb\n', 'c\n') });
-    const copy$ = batchMapFrom(open, failingOnce(), oneByOne);
-    expect(await collect(copy$.pipe(retry(1)))).toEqual(['a', 'b', 'c']);
-  });
-
-  it('is closed on release, and then not taken for complete', async () => {
-    const input = new PassThrough();
-    const lines = create({ input });
-    const onClose = jest.fn();
-    lines.on('close', onClose);
-    const copy$ = batchMapFrom(() => lines, echo, oneByOne);
-    const first = collect(copy$.pipe(take(1)));
-    input.write('a\n');
-    expect(await first).toEqual(['a']);
-    expect(onClose).toHaveBeenCalledTimes(1);
-    await expect(collect(copy$)).rejects.toThrow('released before its end');
   });
 });
