@@ -200,10 +200,13 @@ export class Records {
 
   /** A record's items. The live ones that it lacks are reported as damage. */
   *read(segment: Segment): Job<Items> {
+    const { key } = segment;
     let items = this.cached(segment);
+    let fault = 'is damaged';
     if (!items) {
-      const { key } = segment;
-      ({ items } = decodeItems(key, yield* ask(() => this.store.get(key.key))));
+      const data = yield* ask(() => this.store.get(key.key));
+      if (!data) fault = 'is missing: it was deleted, or was delivered while the disk was full';
+      ({ items } = decodeItems(key, data));
       // It may have been rewritten and deleted meanwhile.
       if (!this.backlog.segments.includes(segment)) return items;
       this.#remember(segment, items);
@@ -212,7 +215,7 @@ export class Records {
     for (let index = 0; index < segment.count; index++) {
       if (!items[index] && segment.kindAt(index) !== DONE) lost.push(segment.positionAt(index));
     }
-    if (lost.length > 0) this.onDamage(new Error(`record ${segment.key.key} is damaged`), lost);
+    if (lost.length > 0) this.onDamage(new Error(`record ${key.key} ${fault}`), lost);
     return items;
   }
 

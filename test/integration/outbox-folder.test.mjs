@@ -64,7 +64,7 @@ test(`nothing that was stored is lost in ${KILL_ROUNDS} rounds of kill -9`, asyn
     if (round % 5) await untilPrinted(victim, 'running');
     await pause(Math.random() * 400);
     assert.equal(await victim.stop('SIGKILL'), 'SIGKILL', victim.output);
-    assert.doesNotMatch(victim.output, /is damaged|Error/);
+    assert.doesNotMatch(victim.output, /is damaged|is missing|Error/);
   }
   const last = startScript(t, 'victim.mjs', folder, journal, 'last');
   assert.equal(await last.ended, 0, last.output);

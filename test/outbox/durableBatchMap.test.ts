@@ -25,12 +25,15 @@ it.each([
   ['zeroed', (path) => writeFileSync(path, readFileSync(path).fill(0))],
   ['bit-flipped', (path) => writeFileSync(path, readFileSync(path).fill('0', 30, 31))],
   ['missing', (path) => rmSync(path)],
-])('a %s record costs only its own items, and is warned of and deleted', async (_, damage) => {
+])('a %s record costs only its own items, and is warned of and deleted', async (kind, damage) => {
   const { folder, middle } = await folderOfThree();
+  const fault = kind === 'missing' ? 'missing: .* disk was full' : 'damaged';
   damage(middle);
   expect(await run(EMPTY, fileStore(folder))).toMatchObject({
     written: [...numbers(0, 100), ...numbers(200, 300)],
-    warnings: [expect.stringMatching(/dropped 100 \(100 failed\).* record v2-0+2-\S+ is damaged/)],
+    warnings: [
+      expect.stringMatching(String.raw`dropped 100 \(100 failed\).* record v2-0+2-\S+ is ${fault}`),
+    ],
     ...{ drops: [], error: undefined, submitted: 300, processed: 200, dropped: 100, kept: 0 },
   });
   expect(recordsIn(folder)).toEqual([]);

@@ -45,7 +45,7 @@ const options = {
   maxItems: 25,
   maxAgeMs: 2,
   concurrency: 2,
-  onWarning: ({ message }) => /damaged/.test(message) && console.log(message),
+  onWarning: ({ message }) => /damaged|missing/.test(message) && console.log(message),
 };
 
 note('started', []);
