@@ -7,7 +7,7 @@ import { Run, type Failure, type RunListener } from '../base/Run';
 import type { Batch } from '../batching/Batch';
 import { PROCESSED, type Leaving, type Settlement } from '../core/Ack';
 import type { Drain } from '../core/Drain';
-import type { Watch } from '../core/Watchdog';
+import type { Watch, Watchdog } from '../core/Watchdog';
 import type { FlushOutcome } from '../metrics/reports';
 import { afterBackoff, NO_RETRIES, stallIn, type Backoff } from './backoff';
 import { BatchId, Context, type ContextOwner } from './Context';
@@ -26,6 +26,7 @@ import {
 
 /** What a request needs of the subscription that it works for. */
 export interface RequestHost<T> extends Drain<T, SenderSettings<T>> {
+  readonly watchdog: Watchdog;
   readonly spentErrors: SpentErrors;
   readonly later: Link | undefined;
   /** How many items splitting has rejected since one was accepted. */
@@ -39,7 +40,7 @@ export interface RequestHost<T> extends Drain<T, SenderSettings<T>> {
   onWriteEnded(request: Request<T>, failure: WriteFailure | undefined): void;
   onBackoff(request: Request<T>, backoff: Backoff): void;
   /** It is ready for another attempt: after a back-off, or at the next half of a split. */
-  onReady(request: Request<T>, isNewHalf: boolean): void;
+  onReady(request: Request<T>): void;
   /** It has no items left. */
   onDone(request: Request<T>): void;
 }
@@ -129,8 +130,7 @@ export class Request<T> implements RunListener, ContextOwner, Listed<Request<T>>
     } catch (error) {
       attempt.run.error(error);
     }
-    if (this.attempt && settings.timeoutMs === undefined)
-      attempt.watch = watchdog?.watch('a write');
+    if (this.attempt && settings.timeoutMs === undefined) attempt.watch = watchdog.watch('a write');
   }
 
   /** Ends its back-off now. */
@@ -142,7 +142,6 @@ export class Request<T> implements RunListener, ContextOwner, Listed<Request<T>>
   takeTurn(lost?: WriteFailure): void {
     const { outcomes } = this;
     this.outcomes = undefined;
-    if (lost) this.response = undefined;
     while (outcomes?.size) outcomes.shift()?.(lost);
   }
 
@@ -241,7 +240,7 @@ export class Request<T> implements RunListener, ContextOwner, Listed<Request<T>>
     this.attempt = undefined;
     attempt.context.end();
     attempt.timeLimits?.unsubscribe();
-    this.host.watchdog?.unwatch(attempt.watch);
+    this.host.watchdog.unwatch(attempt.watch);
     this.host.onWriteEnded(this, failure);
     return attempt;
   }
@@ -352,7 +351,7 @@ export class Request<T> implements RunListener, ContextOwner, Listed<Request<T>>
     this.host.settings.tally?.load.addThrottled(
       this.history.throttledMs - backoff.before.throttledMs,
     );
-    this.host.onReady(this, false);
+    this.host.onReady(this);
   }
 
   private settle(settlement: Settlement): void {
@@ -388,7 +387,7 @@ export class Request<T> implements RunListener, ContextOwner, Listed<Request<T>>
     this.id = new BatchId();
     this.history = NO_RETRIES;
     this.sent = undefined;
-    host.onReady(this, true);
+    host.onReady(this);
   }
 
   private report(outcome: FlushOutcome): void {

@@ -281,9 +281,8 @@ export class Sender<T>
     this.onLaneChanged(this.lanes.of(request.key));
   }
 
-  onReady(request: Request<T>, isNewHalf: boolean): void {
+  onReady(request: Request<T>): void {
     const lane = this.lanes.of(request.key);
-    if (isNewHalf) this.#requests.push(request);
     (lane.retries ??= new Queue()).push(request);
     this.onLaneChanged(lane);
   }
