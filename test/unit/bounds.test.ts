@@ -105,8 +105,12 @@ it('frees the items of a write that timed out, though its promise lives on', asy
     return item;
   });
   scheduler.flush();
-  await nextTurn();
-  collectGarbage();
-  expect([promises.length, refs.filter((ref) => ref.deref()).length]).toEqual([20, 0]);
+  const countAlive = () => refs.filter((ref) => ref.deref()).length;
+  // While V8 optimises a function in the background, it keeps what that has closed over.
+  for (let round = 0; round < 10 && countAlive() > 0; round++) {
+    await nextTurn();
+    collectGarbage();
+  }
+  expect([promises.length, countAlive()]).toEqual([20, 0]);
   leave();
 });
