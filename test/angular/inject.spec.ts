@@ -18,6 +18,7 @@ import { firstValueFrom, map, NEVER, of, throwError, timer } from 'rxjs';
 import { injectBatchLoader, injectBatchQueue } from 'rxjs-batching/angular';
 import { pageHidden } from 'rxjs-batching/browser';
 import { assertChecksArguments, busy, inZone, owned, recording, whenStable } from './owners';
+import { survivorsOf } from '../support/survivors';
 
 const byIndex = { resultOf: (all, _, index) => all[index] };
 
@@ -158,10 +159,9 @@ describe('injectBatchQueue', () => {
       return new WeakRef(form.instance);
     });
     await settle();
-    globalThis.gc();
     assert.equal(write.batches.flat().length, 100);
     assert.equal(pageListeners(), 0);
-    assert.equal(forms.filter((form) => form.deref()).length, 0);
+    assert.equal(await survivorsOf(forms), 0);
   });
 
   for (const [owner, make] of Object.entries({

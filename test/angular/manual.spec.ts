@@ -39,6 +39,9 @@ function start({ interceptors = [addToken], providers = [], userId = 'A' } = {})
   logIn(userId);
 }
 
+/** A new queue makes its effect a moment later, and until then `whenStable` has none to wait for. */
+const untilOpening = () => settle().then(whenStable);
+
 const logIn = (userId) => TestBed.inject(Session).login.set(userId && { userId, token: userId });
 /** The requests since it was last called, but for those that were aborted. */
 const requests = () =>
@@ -146,7 +149,7 @@ test('an edit of 70 kB during a slow save is saved at the next visit, and lands 
 
   start();
   const { isSaved } = TestBed.inject(Autosave);
-  await whenStable();
+  await untilOpening();
   const profile = {};
   for (let round = 0; round < 3; round++) {
     await pass(2000);
@@ -223,7 +226,7 @@ test('a refused note is set aside alone, outlives a reload and a 401, and can be
   const { notes } = TestBed.inject(Notebook);
   const states = () => notes.entries().map(({ item, state }) => `${item.id} ${state}`);
   states();
-  await whenStable();
+  await untilOpening();
   await pass(100);
   assert.deepEqual(states(), ['bad failed', 'd pending']);
   await serve(() => 204);

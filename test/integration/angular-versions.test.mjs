@@ -67,7 +67,7 @@ async function runSpecs(folder, names, { hasZone, isProduction }) {
     logLevel: 'error',
   });
   const zone = hasZone ? ['--import', 'zone.js/node'] : [];
-  const { stdout } = await node(folder, '--expose-gc', '--test-reporter=spec', ...zone, outfile);
+  const { stdout } = await node(folder, '--test-reporter=spec', ...zone, outfile);
   assert.match(stdout, /\bpass [1-9]/);
   return /\bpass \d+/.exec(stdout)[0];
 }

@@ -1,9 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { NEVER, of, timer, VirtualTimeScheduler } from 'rxjs';
 import { BatchQueue, MemoryBudget } from '../../src';
-import { collectGarbage } from '../../src/node/collectGarbage';
 import { observe } from '../support/observe';
 import { stream } from '../support/stream';
+import { survivorsOf } from '../support/survivors';
 
 const MiB = 2 ** 20;
 
@@ -105,12 +104,6 @@ it('frees the items of a write that timed out, though its promise lives on', asy
     return item;
   });
   scheduler.flush();
-  const countAlive = () => refs.filter((ref) => ref.deref()).length;
-  // While V8 optimises a function in the background, it keeps what that has closed over.
-  for (let round = 0; round < 10 && countAlive() > 0; round++) {
-    await nextTurn();
-    collectGarbage();
-  }
-  expect([promises.length, countAlive()]).toEqual([20, 0]);
+  expect([promises.length, await survivorsOf(refs)]).toEqual([20, 0]);
   leave();
 });
