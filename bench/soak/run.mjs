@@ -25,6 +25,8 @@ const SHAPES = [
   'nested-objects',
   'small-rows',
   'callback-tiny',
+  'callback-nested',
+  'callback-keys',
   'callback-large',
   'queued-calls',
 ];
@@ -76,6 +78,8 @@ const SHORT = [
   'numbers',
   'empty-objects',
   'callback-tiny',
+  'callback-nested',
+  'callback-keys',
   'callback-large',
   'queued-calls',
   'kept',

@@ -28,6 +28,7 @@ function* several(total, make) {
 
 /** About 30 bytes as JSON. */
 const rowOf = (id) => ({ id, device: `d${id}` });
+const nestedOf = (id) => ({ meta: {}, ids: [id] });
 const key = (row) => row.device;
 
 const pushed = (options, send = write) =>
@@ -39,7 +40,7 @@ const keyedBurst = (total, options) =>
   from(several(total, rowOf)).pipe(pushed({ key, ...options }, writeAtOnce));
 
 /** The result of the first item's write sets off all the others. */
-function fromSubscriber(total, make, options) {
+function fromSubscriber(total, make, options, send) {
   const source = new Subject();
   let id = 0;
   const pushTheRest = () => {
@@ -47,7 +48,7 @@ function fromSubscriber(total, make, options) {
     source.complete();
   };
   void nextTurn().then(() => source.next(make(id++)));
-  return source.pipe(pushed(options), tap(pushTheRest));
+  return source.pipe(pushed(options, send), tap(pushTheRest));
 }
 
 function calls(total) {
@@ -72,9 +73,14 @@ const shapes = {
   numbers: { total: 3e6, job: (total) => range(total).pipe(pushed()) },
   'tiny-objects': { total: 3e6, job: burst((id) => ({ id })) },
   'empty-objects': { total: 3e6, job: burst(() => ({})) },
-  'nested-objects': { total: 3e6, job: burst((id) => ({ meta: {}, ids: [id] })) },
+  'nested-objects': { total: 3e6, job: burst(nestedOf) },
   'small-rows': { total: 3e6, job: burst(rowOf) },
   'callback-tiny': { total: 3e6, job: (total) => fromSubscriber(total, (id) => ({ id })) },
+  'callback-nested': { total: 1e6, job: (total) => fromSubscriber(total, nestedOf) },
+  'callback-keys': {
+    total: 1e6,
+    job: (total) => fromSubscriber(total, rowOf, { key }, writeAtOnce),
+  },
   'callback-large': {
     total: 3000,
     job: (total) =>

@@ -25,7 +25,7 @@ const aPriority: Rule = {
 const MOST_DROP_REPORTS = 16;
 
 const SAMPLE_EVERY_ITEMS = 1024;
-/** `{}` has room for four properties, which `heapBytes` cannot see. */
+/** An object that began as `{}` keeps room for four properties, which `heapBytes` cannot see. */
 const LEAST_OBJECT_BYTES = 56;
 /** So that one large item does not stand for a million small ones. */
 const MOST_EXCESS_BYTES = 256;
@@ -56,7 +56,7 @@ export class Admission<T> {
   laneFor(item: T, size: Measure, ack: Ack | undefined): Lane<T> | undefined {
     const { sender } = this;
     const { sole, overflow } = sender.lanes;
-    if (--this.itemsUntilSample === 0) this.#sampleHeap(item, size);
+    this.weigh(item, size);
     if (overflow !== undefined) return this.#laneForTicket(item, size, ack as Ticket);
     if (!passes(sender, item, size, ack)) return undefined;
     if (sole !== undefined) return sole;
@@ -75,6 +75,11 @@ export class Admission<T> {
     this.lastSize = size;
     settings.tally?.enqueue(size);
     lanes.add(lane, item, size, ack);
+  }
+
+  /** Now and then, learns from an item how much heap the held ones take. */
+  weigh(item: T, size: Measure): void {
+    if (--this.itemsUntilSample === 0) this.#sampleHeap(item, size);
   }
 
   /** Whether an item of `size` fits, whoever asks. */

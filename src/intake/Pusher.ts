@@ -125,19 +125,32 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     this.#isDeferring = true;
     if (isFull && this.#isReceiving) {
       drop(stream, item, this.#waitingRoom.overload(), ack);
+      this.#reportDrops();
     } else {
       queue.push(deferred);
       stream.pool.bookkeeping.used += BOOKKEEPING_BYTES.deferred;
       // Spent signals are used again, or they would pile up in place of the items.
       if (this.#spentSignals > 0) this.#spentSignals--;
       else stream.signal(this.#onSignal);
-      for (; isFull && queue.size > 0; this.#spentSignals++) this.#receiveDeferred(false);
+      if (isFull) for (let left = queue.size; left > 0; left--) this.#receiveEarly();
     }
-    // Until `onDrop` has had them, the dropped items would pile up instead.
-    if (isFull) stream.inContext(() => stream.runCalls());
-    else if (!isNested) deferred.size = measure(stream, item);
-    this.#deferredBytes += bytesOf(deferred);
+    if (!isFull && !isNested) {
+      deferred.size = measure(stream, item);
+      this.#deferredBytes += bytesOf(deferred);
+      this.#admission.weigh(item, deferred.size);
+    }
     this.#isDeferring = isNested;
+  }
+
+  #receiveEarly(): void {
+    this.#spentSignals++;
+    this.#receiveDeferred(false);
+    this.#reportDrops();
+  }
+
+  /** Until `onDrop` has had them, the dropped items would pile up in place of the deferred. */
+  #reportDrops(): void {
+    this.stream.inContext(() => this.stream.runCalls());
   }
 
   #isFull(count: number): boolean {

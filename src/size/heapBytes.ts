@@ -8,6 +8,8 @@ const BOX_BYTES = 16;
 /** 16, and 4 of padding on average. */
 const STRING_BYTES = 20;
 const OBJECT_BYTES = 24;
+/** An empty object has room for four properties. */
+const SPARE_BYTES = 32;
 const ARRAY_BYTES = 48;
 const BUILT_IN_BYTES = 144;
 const TABLE_ENTRY_BYTES = 36;
@@ -75,7 +77,8 @@ function reach(value: unknown, found: Found): number {
 
 function objectBytes(object: object, found: Found): number {
   if (Array.isArray(object)) return arrayBytes(object, found);
-  if (object.constructor === Object) return OBJECT_BYTES + propertyBytes(object, found);
+  if (object.constructor === Object)
+    return OBJECT_BYTES + (propertyBytes(object, found) || SPARE_BYTES);
   const kind = kindOf(object);
   const headerBytes = kind === 'Object' ? OBJECT_BYTES : BUILT_IN_BYTES;
   if (isEnvironment(object)) return headerBytes;

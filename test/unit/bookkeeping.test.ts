@@ -145,6 +145,40 @@ it("the bound on bookkeeping follows a budget's bytes as they change", () => {
   leave();
 });
 
+describe('a burst from the subscriber, put aside until the bound is reached,', () => {
+  /** `key` is asked of an item as it is taken in. */
+  function burstOf(count, itemAt, options) {
+    const burst = jest.fn().mockImplementationOnce(() => push(count, itemAt));
+    const write = jest.fn(() => NEVER).mockImplementationOnce(() => of('done'));
+    const all = { ...tiny, budget: budgetOf(MiB), maxAgeMs: 0, ...options };
+    const { push, scheduler, leave } = stream(all, write, burst);
+    push(1, () => 'first');
+    scheduler.flush();
+    leave();
+  }
+
+  it('is charged for the heap that its items take', () => {
+    function putAside(makeItem) {
+      let pushed = 0;
+      let pushedAtIntake;
+      const key = (item) => void (item !== 'first' && (pushedAtIntake ??= pushed));
+      burstOf(10_000, () => makeItem(++pushed), { key });
+      return pushedAtIntake;
+    }
+    expectBetween(MiB / putAside(itself), 120, 130);
+    expectBetween(MiB / putAside(() => ({ text: 'x'.repeat(1000) })), 200, 380);
+  });
+
+  it('has each drop reported before the next item is taken in', () => {
+    const events = [];
+    const key = (item) => (events.push('taken'), item);
+    burstOf(10_000, itself, { key, onDrop: () => events.push('dropped') });
+    // A lane takes far more than an item that is put aside, so most of these find no room.
+    expect(events.slice(0, 8).join(' ')).toContain('taken dropped taken');
+    expect(events.slice(0, 8000).join(' ')).not.toContain('dropped dropped');
+  });
+});
+
 describe('a pull source with a key for each item', () => {
   it('stops reading at the bound, sends its open batches, and loses nothing', () => {
     let read = 0;

@@ -28,8 +28,8 @@ describe('heapBytes', () => {
 
   it('counts a header and a slot for each own property or element', () => {
     expect(heapBytes({ a: 1, b: 'text', c: 0.5 })).toBe(24 + 3 * 8 + 24 + 16);
-    expect(heapBytes([1, 'text', {}])).toBe(48 + 3 * 8 + 24 + 24);
-    expect(heapBytes(Object.create({ inherited: 'text' }))).toBe(24);
+    expect(heapBytes([1, 'text', {}])).toBe(48 + 3 * 8 + 24 + 56);
+    expect(heapBytes(Object.create({ inherited: 'text' }))).toBe(56);
     expect(heapBytes({ __proto__: null, a: 1 })).toBe(24 + 8);
   });
 
