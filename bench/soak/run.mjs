@@ -27,6 +27,8 @@ const SHAPES = [
   'callback-tiny',
   'callback-nested',
   'callback-keys',
+  'callback-outbox',
+  'nested-outbox',
   'callback-large',
   'queued-calls',
 ];

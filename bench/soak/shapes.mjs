@@ -2,10 +2,14 @@
  * Input that takes far more heap than it measures, or comes all at once, with default options. The
  * process must live, and every item be written or reported as dropped.
  */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { from, lastValueFrom, range, Subject, tap } from 'rxjs';
 import { batchMap, batchMapFrom, BatchQueue, MemoryBudget } from '../../dist/index.mjs';
-import { processMemoryBudget } from '../../dist/node.mjs';
+import { fileStore, processMemoryBudget } from '../../dist/node.mjs';
+import { durableBatchMap } from '../../dist/outbox.mjs';
 import { count, MIB, mib, ms, note, peakResidentBytes, target, text } from './figures.mjs';
 
 const WRITE_MS = 10;
@@ -34,13 +38,20 @@ const key = (row) => row.device;
 const pushed = (options, send = write) =>
   batchMap(send, { ...reporting, whenOverloaded: 'drop', ...options });
 
+function outbox() {
+  const folder = mkdtempSync(join(tmpdir(), 'shapes-soak-'));
+  process.on('exit', () => rmSync(folder, { recursive: true }));
+  const options = { store: fileStore(folder), whenOverloaded: 'drop', graceMs: Infinity };
+  return durableBatchMap(writeAtOnce, { ...reporting, ...options });
+}
+
 const burst = (make) => (total) => from(several(total, make)).pipe(pushed());
 
 const keyedBurst = (total, options) =>
   from(several(total, rowOf)).pipe(pushed({ key, ...options }, writeAtOnce));
 
 /** The result of the first item's write sets off all the others. */
-function fromSubscriber(total, make, options, send) {
+function fromSubscriber(total, make, operator = pushed()) {
   const source = new Subject();
   let id = 0;
   const pushTheRest = () => {
@@ -48,7 +59,7 @@ function fromSubscriber(total, make, options, send) {
     source.complete();
   };
   void nextTurn().then(() => source.next(make(id++)));
-  return source.pipe(pushed(options, send), tap(pushTheRest));
+  return source.pipe(operator, tap(pushTheRest));
 }
 
 function calls(total) {
@@ -79,14 +90,18 @@ const shapes = {
   'callback-nested': { total: 1e6, job: (total) => fromSubscriber(total, nestedOf) },
   'callback-keys': {
     total: 1e6,
-    job: (total) => fromSubscriber(total, rowOf, { key }, writeAtOnce),
+    job: (total) => fromSubscriber(total, rowOf, pushed({ key }, writeAtOnce)),
   },
+  'callback-outbox': { total: 1e6, job: (total) => fromSubscriber(total, nestedOf, outbox()) },
+  'nested-outbox': { total: 1e6, job: (total) => from(several(total, nestedOf)).pipe(outbox()) },
   'callback-large': {
     total: 3000,
     job: (total) =>
-      fromSubscriber(total, (id) => text(100_000, id), {
-        budget: new MemoryBudget({ bytes: MIB }),
-      }),
+      fromSubscriber(
+        total,
+        (id) => text(100_000, id),
+        pushed({ budget: new MemoryBudget({ bytes: MIB }) }),
+      ),
   },
 };
 

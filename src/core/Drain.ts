@@ -50,11 +50,12 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
   dropReports: Map<Subscription, Task> | undefined = undefined;
   /** A buffer has none. */
   readonly watchdog: Watchdog | undefined = undefined;
-  #isRunning = false;
+  /** Whether the loop is under way, so that whoever calls is inside one of its callbacks. */
+  isRunning = false;
   /** Whether it closed because its subscriber had left. */
   #wasLeft = false;
   #warnings: Warnings | undefined;
-  readonly #calls = new Queue<Task>();
+  #calls = new Queue<Task>();
   readonly #signals = new Queue<Task>();
   readonly #context = captureContext();
 
@@ -99,13 +100,13 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
    * is for items: one that simply joins a batch needs no closure, and no turn of the loop.
    */
   tryEnter(): boolean {
-    if (this.#isRunning) return false;
-    this.#isRunning = true;
+    if (this.isRunning) return false;
+    this.isRunning = true;
     return true;
   }
 
   leave(): void {
-    this.#isRunning = false;
+    this.isRunning = false;
     if (this.hasNews) this.drain();
   }
 
@@ -137,7 +138,7 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
     try {
       this.inContext(this.#loop);
     } finally {
-      this.#isRunning = false;
+      this.isRunning = false;
     }
     this.onRest();
   }
@@ -149,19 +150,20 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
 
   /** Runs calls and steps until there are none. Only for use from within the loop. */
   catchUp(): void {
-    do this.runCalls();
+    do this.#runCalls();
     while (this.settings.tally?.announce() || this.step() || this.#calls.size > 0);
   }
 
-  /** The same for calls alone. */
-  runCalls(): void {
-    while (this.#calls.size > 0) {
-      try {
-        this.#calls.shift()?.();
-      } catch (error) {
-        this.onCallbackError(error);
-      }
-    }
+  /**
+   * Runs a task and its calls from inside a callback, for a burst whose drops would pile up until
+   * that returned. A subscriber's earlier calls wait, or a result could overtake the one under way.
+   */
+  runAtOnce(task: Task): void {
+    const earlier = this.#calls;
+    if (this.subscriber) this.#calls = new Queue();
+    this.call(task);
+    this.inContext(this.#runCalls);
+    this.#calls = earlier;
   }
 
   /** Follows an input until teardown. Its error counts as the source's. */
@@ -274,6 +276,16 @@ export abstract class Drain<T, Settings extends DrainSettings<T> = DrainSettings
       this.hasNews = signal !== undefined;
       if (signal !== undefined) signal();
       else this.onIdle();
+    }
+  }
+
+  #runCalls(): void {
+    while (this.#calls.size > 0) {
+      try {
+        this.#calls.shift()?.();
+      } catch (error) {
+        this.onCallbackError(error);
+      }
     }
   }
 

@@ -2,8 +2,7 @@ import { Place } from '../base/Heap';
 import { check, isNumber, type Rule } from '../base/options';
 import { drop, measure, passes, refuse, type Measure } from '../batching/screen';
 import { PROCESSED, type Ack, type Settlement } from '../core/Ack';
-import { heapBytes } from '../size/heapBytes';
-import { BOOKKEEPING_BYTES } from './bookkeeping';
+import { BOOKKEEPING_BYTES, excessBytes } from './bookkeeping';
 import type { Lane } from './Lane';
 import { batchOf, Ticket } from './Overflow';
 import type { Sender } from './Sender';
@@ -25,10 +24,6 @@ const aPriority: Rule = {
 const MOST_DROP_REPORTS = 16;
 
 const SAMPLE_EVERY_ITEMS = 1024;
-/** An object that began as `{}` keeps room for four properties, which `heapBytes` cannot see. */
-const LEAST_OBJECT_BYTES = 56;
-/** So that one large item does not stand for a million small ones. */
-const MOST_EXCESS_BYTES = 256;
 
 /** The way into a sender's lanes: whether there is room, and which lane or older item takes a newcomer. */
 export class Admission<T> {
@@ -194,10 +189,8 @@ export class Admission<T> {
     const { sender } = this;
     this.itemsUntilSample = SAMPLE_EVERY_ITEMS;
     if (sender.heldItems < SAMPLE_EVERY_ITEMS || !isNumber(size)) return;
-    const bytes = Math.max(heapBytes(item), typeof item === 'object' ? LEAST_OBJECT_BYTES : 0);
-    const excessBytes = Math.min(Math.max(0, bytes - size), MOST_EXCESS_BYTES);
     const change = Math.round(
-      (sender.settings.itemBookkeepingBytes + excessBytes - sender.itemBytes) / 8,
+      (sender.settings.itemBookkeepingBytes + excessBytes(item, size) - sender.itemBytes) / 8,
     );
     sender.itemBytes += change;
     sender.pool.bookkeeping.used += change * sender.heldItems;

@@ -124,15 +124,16 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
     const isFull = !isNested && !isOwed && this.#isFull(queue.size);
     this.#isDeferring = true;
     if (isFull && this.#isReceiving) {
-      drop(stream, item, this.#waitingRoom.overload(), ack);
-      this.#reportDrops();
+      stream.runAtOnce(() => drop(stream, item, this.#waitingRoom.overload(), ack));
     } else {
       queue.push(deferred);
       stream.pool.bookkeeping.used += BOOKKEEPING_BYTES.deferred;
       // Spent signals are used again, or they would pile up in place of the items.
       if (this.#spentSignals > 0) this.#spentSignals--;
       else stream.signal(this.#onSignal);
-      if (isFull) for (let left = queue.size; left > 0; left--) this.#receiveEarly();
+      for (let left = isFull ? queue.size : 0; left > 0; left--, this.#spentSignals++) {
+        stream.runAtOnce(() => this.#receiveDeferred(false));
+      }
     }
     if (!isFull && !isNested) {
       deferred.size = measure(stream, item);
@@ -140,17 +141,6 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
       this.#admission.weigh(item, deferred.size);
     }
     this.#isDeferring = isNested;
-  }
-
-  #receiveEarly(): void {
-    this.#spentSignals++;
-    this.#receiveDeferred(false);
-    this.#reportDrops();
-  }
-
-  /** Until `onDrop` has had them, the dropped items would pile up in place of the deferred. */
-  #reportDrops(): void {
-    this.stream.inContext(() => this.stream.runCalls());
   }
 
   #isFull(count: number): boolean {

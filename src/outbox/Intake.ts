@@ -5,7 +5,7 @@ import { Queue } from '../base/Queue';
 import type { Failure } from '../base/Run';
 import { measure, refuse } from '../batching/screen';
 import type { Ack, Settlement } from '../core/Ack';
-import { BOOKKEEPING_BYTES } from '../delivery/bookkeeping';
+import { BOOKKEEPING_BYTES, excessBytes } from '../delivery/bookkeeping';
 import { Ticket } from '../delivery/Overflow';
 import type { Sender } from '../delivery/Sender';
 import { utf8Bytes } from '../size/utf8Bytes';
@@ -21,6 +21,7 @@ const aString: Rule = { accepts: 'a string', test: (value) => typeof value === '
 
 const COMMITS_AT_ONCE = 8;
 const ITEMS_WORTH_A_SYNC = 100;
+const ITEMS_WORTH_WEIGHING = 1000;
 /** How far an earlier stage may run ahead of the store. */
 const RECORDS_AHEAD = 4;
 /** If something else is filling the disk, more tries could give it the whole backlog. */
@@ -39,10 +40,14 @@ interface Arrival<T> extends Envelope<T> {
   readonly isWaiting: boolean;
 }
 
+type Unstored<T> = Pick<Arrival<T>, 'item' | 'caller'>;
+
 /** Items that are committed together. It goes on filling until its commit begins. */
 class Group<T> {
   readonly arrivals: Arrival<T>[] = [];
   bytes = 0;
+  /** The heap that each item takes beyond its bytes, going by the first. */
+  excessBytes = 0;
   state: 'filling' | 'due' | 'committing' | 'stored' | Settlement = 'filling';
   commit: Commit | undefined;
   isFlushed = false;
@@ -82,6 +87,8 @@ export class Intake<T> {
   /** What the store took when it said that it was full. */
   #ceilingBytes = Infinity;
   #failure: Failure | undefined;
+  /** `onDrop` can push too, and reporting must not recurse. */
+  #isReporting = false;
   /** What has begun is in the first, which is short, and the rest in the second. */
   readonly #begun: (Group<T> | Barrier)[] = [];
   readonly #line = new Queue<Group<T> | Barrier>();
@@ -109,7 +116,7 @@ export class Intake<T> {
     // What `whenOversize` refuses must not be stored, or every start would meet it again.
     const size = maxItemBytes < Infinity ? measure(sender, { item }) : 0;
     if (typeof size !== 'number' || size > maxItemBytes) {
-      return sender.signal(() => {
+      return this.#reportDrop(() => {
         sender.hold(1);
         refuse(sender, { item }, size, new Ticket(caller));
       });
@@ -123,13 +130,14 @@ export class Intake<T> {
       // A source that can wait loses no item, unless the user has said where it goes.
       const isFatal = !!sender.link?.isBehindPull && !options.onDrop && whenFailed !== 'drop';
       const settlement = { outcome: 'failed', error, isFatal } as const;
-      return sender.signal(() => this.#drop([{ item, caller }], settlement));
+      return this.#reportDrop(() => this.#drop([{ item, caller }], settlement));
     }
     const bytes = utf8Bytes(line) + '\n'.length;
-    while (!this.#hasRoom(bytes) && this.#dropOldest());
+    const dropped = this.#hasRoom(bytes) ? undefined : this.#evictFor(bytes);
     const isWaiting = !sender.pool.admitted.allows(this.#bytes, bytes);
     if (isOwed || this.#hasRoom(bytes)) this.#add({ item, line, bytes, caller, isWaiting }, isOwed);
-    else sender.signal(() => this.#drop([{ item, caller }], this.#overload()));
+    else dropped?.push({ item, caller });
+    if (dropped?.length) this.#reportDrop(() => this.#drop(dropped, this.#overload()));
     if (sender.hasNews) sender.drain();
   }
 
@@ -199,13 +207,15 @@ export class Intake<T> {
     if (!(group instanceof Group) || this.#line.size === 0 || !takesMore(group)) {
       if (group instanceof Group) this.#markDue(group);
       const opened = (group = new Group<T>());
+      group.excessBytes =
+        this.count < ITEMS_WORTH_WEIGHING ? 0 : excessBytes(arrival.item, arrival.bytes);
       this.#line.push((this.#last = group));
       group.timer = sender.after(commitMs, () => this.#markDue(opened));
     }
     group.isOwed ||= isOwed;
     group.arrivals.push(arrival);
     group.bytes += arrival.bytes;
-    this.#hold(arrival, 1);
+    this.#hold(group, arrival, 1);
     if (isFull(group, 1)) this.#markDue(group);
   }
 
@@ -218,33 +228,34 @@ export class Intake<T> {
   }
 
   /** An item is held twice: as a line, and as it came, for `onStored`. */
-  #hold({ bytes, isWaiting, caller }: Arrival<T>, change: 1 | -1): void {
+  #hold(group: Group<T>, { bytes, isWaiting, caller }: Arrival<T>, change: 1 | -1): void {
     const { pool } = this.sender;
     const record = caller ? BOOKKEEPING_BYTES.caller : BOOKKEEPING_BYTES.deferred;
     this.count += change;
     this.#bytes += change * bytes;
-    pool.bookkeeping.used += change * (record + bytes);
+    pool.bookkeeping.used += change * (record + bytes + group.excessBytes);
     if (isWaiting) pool.waiting.used += change * bytes;
     else if (change > 0) pool.admitted.used += bytes;
     else pool.release(bytes);
   }
 
-  /** Makes room in memory, with the oldest item whose commit has not begun. */
-  #dropOldest(): boolean {
-    const group = this.#line.first;
-    if (this.settings.options.whenOverloaded !== 'dropOldest' || !(group instanceof Group)) {
-      return false;
+  /** With `'dropOldest'`, makes room in memory with the oldest items whose commit has not begun. */
+  #evictFor(bytes: number): Unstored<T>[] {
+    const evicted = [];
+    while (this.settings.options.whenOverloaded === 'dropOldest' && !this.#hasRoom(bytes)) {
+      const group = this.#line.first;
+      if (!(group instanceof Group)) break;
+      const oldest = group.arrivals.shift() as Arrival<T>;
+      group.bytes -= oldest.bytes;
+      if (group.arrivals.length === 0) {
+        group.timer?.unsubscribe();
+        this.#line.shift();
+        this.log.needsRoom = false;
+      }
+      this.#hold(group, oldest, -1);
+      evicted.push(oldest);
     }
-    const oldest = group.arrivals.shift() as Arrival<T>;
-    group.bytes -= oldest.bytes;
-    if (group.arrivals.length === 0) {
-      group.timer?.unsubscribe();
-      this.#line.shift();
-      this.log.needsRoom = false;
-    }
-    this.#hold(oldest, -1);
-    this.sender.call(() => this.#drop([oldest], this.#overload()));
-    return true;
+    return evicted;
   }
 
   /**
@@ -329,10 +340,11 @@ export class Intake<T> {
   }
 
   /** Tells what became of the first group; false if that is not known yet. */
-  #report({ state, arrivals, commit, timer }: Group<T>): boolean {
+  #report(group: Group<T>): boolean {
+    const { state, arrivals, commit, timer } = group;
     if (typeof state === 'string' && state !== 'stored') return false;
     timer?.unsubscribe();
-    for (const arrival of arrivals) this.#hold(arrival, -1);
+    for (const arrival of arrivals) this.#hold(group, arrival, -1);
     if (commit) this.#committing -= arrivals.length;
     if (state !== 'stored') {
       this.#drop(arrivals, state);
@@ -354,7 +366,15 @@ export class Intake<T> {
     return { outcome: 'overload', error: new BatchingError('overload', message), isFatal: true };
   }
 
-  #drop(arrivals: Pick<Arrival<T>, 'item' | 'caller'>[], settlement: Settlement): void {
+  /** An item that is pushed from a callback is reported before that returns. */
+  #reportDrop(drop: () => void): void {
+    if (!this.sender.isRunning || this.#isReporting) return this.sender.signal(drop);
+    this.#isReporting = true;
+    this.sender.runAtOnce(drop);
+    this.#isReporting = false;
+  }
+
+  #drop(arrivals: Unstored<T>[], settlement: Settlement): void {
     const callers = arrivals.map(({ caller }) => caller);
     settleUnsent(this.sender, arrivals, callers, settlement);
   }

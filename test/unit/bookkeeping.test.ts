@@ -1,8 +1,11 @@
-import { BehaviorSubject, NEVER, of, Subject, throwError, VirtualTimeScheduler } from 'rxjs';
+import { BehaviorSubject, mergeMap, NEVER, of, Subject, throwError } from 'rxjs';
+import { timer, VirtualTimeScheduler } from 'rxjs';
 import { batchMapFrom, BatchMetrics, BatchQueue, MemoryBudget, RetryableError } from '../../src';
 import { waitThenDrop } from '../../src';
+import { poolOf } from '../../src/budget/MemoryBudget';
 import { processMemoryBudget } from '../../src/node';
 import { memoryLimit } from '../../src/node/memoryLimit';
+import { durableBatchMap, memoryStore } from '../../src/outbox';
 import { observe } from '../support/observe';
 import { stream } from '../support/stream';
 
@@ -177,6 +180,26 @@ describe('a burst from the subscriber, put aside until the bound is reached,', (
     expect(events.slice(0, 8).join(' ')).toContain('taken dropped taken');
     expect(events.slice(0, 8000).join(' ')).not.toContain('dropped dropped');
   });
+});
+
+it('an outbox charges a burst for the heap of its items, and gives that back once it is stored', () => {
+  const [source$, scheduler, metrics] = [
+    new Subject(),
+    new VirtualTimeScheduler(),
+    new BatchMetrics(),
+  ];
+  const stored = memoryStore();
+  const store = { ...stored, open: () => timer(1, scheduler).pipe(mergeMap(() => stored.open())) };
+  const options = { store, budget: budgetOf(MiB), whenOverloaded: 'drop', scheduler, metrics };
+  const { leave } = observe(
+    source$.pipe(durableBatchMap(() => of(0), { ...options, maxItems: 100, onWarning() {} })),
+  );
+  for (const item of upTo(10_000).map(() => [{}, {}, {}])) source$.next(item);
+  scheduler.flush();
+  // Each is 11 bytes as a line, and 240 on the heap.
+  expectBetween(MiB / metrics.snapshot().processed, 240, 400);
+  expect(poolOf(options.budget).bookkeeping.used).toBeLessThan(1000);
+  leave();
 });
 
 describe('a pull source with a key for each item', () => {

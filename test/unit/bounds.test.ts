@@ -1,5 +1,6 @@
-import { NEVER, of, timer, VirtualTimeScheduler } from 'rxjs';
-import { BatchQueue, MemoryBudget } from '../../src';
+import { NEVER, of, Subject, tap, timer, VirtualTimeScheduler } from 'rxjs';
+import { batchMap, BatchQueue, MemoryBudget } from '../../src';
+import { durableBatchMap, memoryStore } from '../../src/outbox';
 import { observe } from '../support/observe';
 import { stream } from '../support/stream';
 import { survivorsOf } from '../support/survivors';
@@ -35,6 +36,68 @@ describe('a burst', () => {
     expect(reported).toBeGreaterThanOrEqual(3000 - 13);
     leave();
     expect([reported, budget.heldBytes]).toEqual([3000, 0]);
+  });
+
+  it('that overflows from the subscriber lets no result overtake the one under way', () => {
+    const [source$, first$, results] = [new Subject(), new Subject(), []];
+    const operator = batchMap(([item]) => [first$, of('a', 'b')][item] ?? NEVER, {
+      ordered: true,
+      concurrency: 2,
+      maxItems: 1,
+      sizeOf: () => 10,
+      budget: new MemoryBudget({ bytes: 100 }),
+      whenOverloaded: 'drop',
+      scheduler: new VirtualTimeScheduler(),
+      onWarning() {},
+    });
+    const burst = jest.fn().mockImplementationOnce(() => {
+      for (let item = 2; item < 100; item++) source$.next(item);
+    });
+    source$.pipe(operator, tap(burst)).subscribe((result) => results.push(result));
+    source$.next(0);
+    source$.next(1);
+    first$.complete();
+    expect(results).toEqual(['a', 'b']);
+  });
+
+  describe("from an outbox's write", () => {
+    /** Gives how many of 100 items `onDrop` had been given when the last was pushed. */
+    function reportedDuring(options, item, onEachDrop?) {
+      const [source$, scheduler] = [new Subject(), new VirtualTimeScheduler()];
+      let reported = 0;
+      let reportedAtEnd;
+      const write = jest
+        .fn(() => of('done'))
+        .mockImplementationOnce(() => {
+          for (let count = 0; count < 100; count++) source$.next(item);
+          reportedAtEnd = reported;
+          return of('done');
+        });
+      const operator = durableBatchMap(write, {
+        ...{ store: memoryStore(), whenOverloaded: 'drop', scheduler, onWarning() {} },
+        ...{ maxQueuedItems: 10, maxWaitingItems: 0, ...options },
+        onDrop: ({ items }) => void ((reported += items.length), onEachDrop?.(source$)),
+      });
+      observe(source$.pipe(operator));
+      source$.next('first');
+      scheduler.flush();
+      return [reportedAtEnd, reported];
+    }
+
+    it.each([
+      ['find no room', {}, 'small', 90],
+      ['give way', { whenOverloaded: 'dropOldest' }, 'small', 90],
+      ['are too large', { maxBytes: 10, whenOversize: 'drop' }, 'far too large', 100],
+      ['cannot be serialized', {}, new Map(), 100],
+    ])('has the items that %s reported before it returns', (_, options, item, count) => {
+      expect(reportedDuring(options, item)).toEqual([count, count]);
+    });
+
+    it('does not recurse if onDrop pushes too', () => {
+      let left = 20_000;
+      const pushAgain = (source$) => left-- > 0 && source$.next('again');
+      expect(reportedDuring({}, 'small', pushAgain)).toEqual([90, 90 + 20_000]);
+    });
   });
 
   describe('from a second write', () => {
