@@ -10,6 +10,8 @@ export interface Stage {
   readonly later: Link | undefined;
   /** Whether an item is done here once it is stored, whatever comes after. */
   readonly isDurable: boolean;
+  /** Whether memory pressure keeps it from asking for more. */
+  readonly isPressed: boolean;
   ackSource: AckSource | undefined;
   drain(): void;
   flush(): void;
@@ -35,8 +37,8 @@ export function linkAfter(subscriber: Subscriber<unknown> | undefined): Link | u
 
 /** How a stage slows the stages whose results flow into it. There can be many, as under `mergeMap`. */
 export class Link {
-  /** Whether they must start no write. The stage says so each time that it falls idle. */
-  isShort = false;
+  /** The stage says so each time that it falls idle. */
+  lacksRoom = false;
   /** Set while a result is on its way that the stage must admit, room or no room. */
   isOwed = false;
   /** Whether it slows a pull source, and so holds no more than that would read ahead. */
@@ -50,6 +52,11 @@ export class Link {
     this.slows = stage.settings.whenOverloaded === 'error';
   }
 
+  /** Whether they must start no write. They may hear of pressure before the stage has looked. */
+  get isShort(): boolean {
+    return this.lacksRoom || (this.slows && this.stage.isPressed);
+  }
+
   followPull(): void {
     this.isBehindPull = this.slows;
     if (this.slows && !this.stage.isDurable) this.stage.later?.followPull();
@@ -61,7 +68,7 @@ export class Link {
     this.isOwed = isFirst;
     subscriber.next(value);
     this.isOwed = wasOwed;
-    this.isShort = true;
+    this.lacksRoom = true;
     this.stage.drain();
   }
 

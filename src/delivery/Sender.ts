@@ -117,6 +117,10 @@ export class Sender<T>
     return !!this.client.isDurable;
   }
 
+  get isPressed(): boolean {
+    return this.pool.underPressure && !this.lanes.isEmpty && !this.isDurable;
+  }
+
   get member(): this {
     return this;
   }
@@ -333,7 +337,7 @@ export class Sender<T>
     const { link } = this;
     if (this.isOpen) {
       this.client.onIdle?.();
-      if (link?.slows) link.isShort = !this.client.hasRoom?.(link.isBehindPull);
+      if (link?.slows) link.lacksRoom = !this.client.hasRoom?.(link.isBehindPull);
     } else if (this.isClosed && this.dropReports?.size && !this.lifetime.closed) {
       this.#graceTimer ??= this.after(this.settings.graceMs, () => this.#giveUpOnDrop());
     } else if (this.isClosed) {

@@ -65,9 +65,8 @@ export class Pusher<T> implements Receiver<T>, Client<T> {
   }
 
   hasRoom(readsAhead: boolean): boolean {
-    const { pool, lanes } = this.stream;
-    if (!pool.underPressure || lanes.isEmpty) return this.#admission.hasRoom(readsAhead);
-    lanes.markAllDue('pressure');
+    if (!this.stream.isPressed) return this.#admission.hasRoom(readsAhead);
+    this.stream.lanes.markAllDue('pressure');
     return false;
   }
 

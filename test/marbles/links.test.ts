@@ -13,6 +13,7 @@ import {
   mergeAll,
   mergeMap,
   of,
+  pipe,
   retry,
   scan,
   share,
@@ -30,7 +31,7 @@ import {
   waitThenDrop,
 } from '../../src';
 import { receiver, refusing, rejecting } from '../support/receiver';
-import { boom, test } from '../support/scenario';
+import { boom, sizes, test } from '../support/scenario';
 
 const oneByte = () => 1;
 
@@ -176,6 +177,18 @@ describe('a stage whose results flow into a later one', () => {
     t.flow(head(t, 'abc').pipe(mergeAll(), later, ignoreElements()), {
       result: '|@33',
       writes: 'a@1 b@12 c@23',
+    });
+  });
+
+  test('waits from the moment that pressure begins, though that wakes it first', (t) => {
+    const budget = new MemoryBudget({ bytes: 100, pressure: t.flags('t@3') });
+    const options = { budget, sizeOf: sizes({ a: 40, b: 70 }) };
+    const stages = pipe(stage(t, t.write(0), options), stage(t, t.write(10), options));
+    t.flow(stages, {
+      source: 'a@0 b@1 |@30',
+      subs: '^@0 !@30',
+      result: 'a@10 b@20 |@30',
+      writes: 'a@0 a@0 b@10 b@10',
     });
   });
 
