@@ -1,5 +1,5 @@
-import { formatOrder, NEXT_ORDER } from '../outbox/format';
-import { storeError, type StoreEntry } from '../outbox/Store';
+import { formatOrder, newRun, NEXT_ORDER } from '../outbox/format';
+import { isStoreFull, storeError, type StoreEntry } from '../outbox/Store';
 
 /**
  * Where a record is. Its length is in its address so that records can be listed without being read.
@@ -10,11 +10,12 @@ type Address = [part: string, key: string, bytes: number];
 const RECORDS = 'records';
 /** The order of each record that was put without one, which IndexedDB counts for all tabs. */
 const ORDERS = 'orders';
-/** One row, which names the holder. */
+/** At most one row, which names the holder. */
 const LEASE = 'lease';
 const UNORDERED = `-${formatOrder(NEXT_ORDER)}-`;
 
-type Tables = Record<typeof RECORDS | typeof ORDERS | typeof LEASE, IDBObjectStore>;
+type Mode = 'readonly' | IDBTransactionDurability;
+type Ask = (records: IDBObjectStore, orders: IDBObjectStore) => IDBRequest[];
 
 /** The records in an IndexedDB database. A connection that is lost is made anew by the next call. */
 export class Database {
@@ -23,14 +24,16 @@ export class Database {
   #open: IDBDatabase | undefined;
   /** By the keys of the last listing, and of what was put since. */
   #places = new Map<string, { readonly address: Address; readonly order?: number | undefined }>();
+  /** The lease's row as this tab's latest grant left it. */
+  #holder: string | undefined = '';
 
   constructor(private readonly name: string) {}
 
   async list(): Promise<StoreEntry[]> {
-    const [addresses, orders, keys] = await this.#transact('readonly', (tables) => [
-      tables[RECORDS].getAllKeys(),
-      tables[ORDERS].getAllKeys(),
-      tables[ORDERS].getAll(),
+    const [addresses, orders, keys] = await this.#transact('readonly', (records, orders) => [
+      records.getAllKeys(),
+      orders.getAllKeys(),
+      orders.getAll(),
     ]);
     const orderOf = new Map((keys as string[]).map((key, at) => [key, (orders as number[])[at]]));
     this.#places = new Map();
@@ -43,17 +46,18 @@ export class Database {
     });
   }
 
-  /** A record without an order is given the next. Any other needs the lease of `holder`. */
-  async put(key: string, data: Uint8Array, holder: string): Promise<void> {
+  /** A record without an order is given the next. Any other needs the lease. */
+  async put(key: string, data: Uint8Array): Promise<void> {
     const address: Address = ['', key, data.length];
     const isUnordered = key.includes(UNORDERED);
     // A view would be stored with the whole buffer behind it.
     const bytes = data.length < data.buffer.byteLength ? Uint8Array.from(data) : data;
-    const add = (tables: Tables) => [
-      tables[RECORDS].put(bytes, address),
-      ...(isUnordered ? [tables[ORDERS].add(key)] : []),
+    // After `commit`, Firefox rolls back only if it is the last request that fails.
+    const add: Ask = (records, orders) => [
+      ...(isUnordered ? [orders.add(key)] : []),
+      records.put(bytes, address),
     ];
-    await this.#transact('strict', add, isUnordered ? undefined : holder);
+    await this.#transact('strict', add, { needsLease: !isUnordered });
     this.#places.set(key, { address });
   }
 
@@ -61,7 +65,7 @@ export class Database {
     const address = this.#places.get(key)?.address;
     if (!address) return undefined;
     try {
-      const [data] = await this.#transact('readonly', (tables) => [tables[RECORDS].get(address)]);
+      const [data] = await this.#transact('readonly', (records) => [records.get(address)]);
       return ArrayBuffer.isView(data) ? (data as Uint8Array) : undefined;
     } catch (error) {
       // Chromium keeps a large value in a file of its own, and says this if the file is lost.
@@ -70,24 +74,30 @@ export class Database {
     }
   }
 
-  async delete(key: string, holder: string): Promise<void> {
+  async delete(key: string): Promise<void> {
     const place = this.#places.get(key);
     if (!place) return;
-    const remove = (tables: Tables) => [
-      tables[RECORDS].delete(place.address),
-      tables[ORDERS].delete(place.order ?? 0),
+    const remove: Ask = (records, orders) => [
+      records.delete(place.address),
+      orders.delete(place.order ?? 0),
     ];
-    await this.#transact('relaxed', remove, holder);
+    await this.#transact('relaxed', remove, { needsLease: true });
     this.#places.delete(key);
   }
 
   /** From now on, no earlier holder can change anything. */
-  async grant(holder: string): Promise<void> {
-    await this.#transact('relaxed', (tables) => [tables[LEASE].put(holder, 0)]);
+  async grant(): Promise<void> {
+    try {
+      await this.#nameHolder(newRun());
+    } catch (error) {
+      if (!isStoreFull(error)) throw error;
+      // A site that is over its quota may only delete, and that is when it most needs to send.
+      await this.#nameHolder(undefined);
+    }
   }
 
-  async confirm(holder: string): Promise<void> {
-    await this.#transact('readonly', () => [], holder);
+  async confirm(): Promise<void> {
+    await this.#ifHeld(await this.#connect(), () => Promise.resolve());
   }
 
   close(): void {
@@ -95,46 +105,51 @@ export class Database {
     this.#open = this.#connection = undefined;
   }
 
-  /** Gives the requests' results. With a `holder`, they are made only if it has the lease. */
-  async #transact(
-    mode: 'readonly' | IDBTransactionDurability,
-    ask: (tables: Tables) => IDBRequest[],
-    holder?: string,
-  ): Promise<unknown[]> {
-    const names = [RECORDS, ORDERS, LEASE] as const;
+  async #nameHolder(holder: string | undefined): Promise<void> {
+    const transaction = this.#begin(await this.#connect(), [LEASE], 'relaxed');
+    const lease = transaction.objectStore(LEASE);
+    await commit(transaction, [holder ? lease.put(holder, 0) : lease.clear()]);
+    this.#holder = holder;
+  }
+
+  /** Gives the requests' results. */
+  async #transact(mode: Mode, ask: Ask, { needsLease = false } = {}): Promise<unknown[]> {
     const database = this.#open ?? (await this.#connect());
-    let transaction: IDBTransaction;
+    const run = async () => {
+      const transaction = this.#begin(database, [RECORDS, ORDERS], mode);
+      const requests = ask(transaction.objectStore(RECORDS), transaction.objectStore(ORDERS));
+      return commit(transaction, requests);
+    };
+    return needsLease ? this.#ifHeld(database, run) : run();
+  }
+
+  /**
+   * The check stays open until this page has seen its result, which a closing page never does. So it
+   * locks the lease alone, and no commit waits behind it. While it is open the lease cannot be
+   * granted, so what `act` begins comes before all that the next holder does.
+   */
+  #ifHeld<Result>(database: IDBDatabase, act: () => Promise<Result>): Promise<Result> {
+    const holder = this.#holder;
+    return new Promise((resolve, reject) => {
+      const check = this.#begin(database, [LEASE], 'readonly').objectStore(LEASE).get(0);
+      check.onerror = () => reject(check.error as DOMException);
+      check.onsuccess = () => {
+        if (check.result === holder) resolve(act());
+        else reject(storeError('ELEASE', `indexedDbStore: another tab has taken '${this.name}'`));
+      };
+    });
+  }
+
+  #begin(database: IDBDatabase, tables: string[], mode: Mode): IDBTransaction {
     try {
-      transaction =
-        mode === 'readonly'
-          ? database.transaction(names)
-          : database.transaction(names, 'readwrite', { durability: mode });
+      return mode === 'readonly'
+        ? database.transaction(tables)
+        : database.transaction(tables, 'readwrite', { durability: mode });
     } catch (error) {
       // WebKit closes the connections of a page in the background, and may not say so.
       if (this.#open === database) this.close();
       throw error;
     }
-    const tables = Object.fromEntries(names.map((name) => [name, transaction.objectStore(name)]));
-    return new Promise((resolve, reject) => {
-      let requests: IDBRequest[] = [];
-      const make = () => {
-        requests = ask(tables as Tables);
-        // Left alone it would commit after the requests' events, which a closing page never gets.
-        transaction.commit();
-      };
-      const finish = ({ type }: Event) => {
-        const error = requests.find((request) => request.error)?.error ?? transaction.error;
-        if (error || type === 'abort') reject(error ?? new Error('the transaction was aborted'));
-        else resolve(requests.map((request): unknown => request.result));
-      };
-      transaction.oncomplete = transaction.onabort = finish;
-      if (holder === undefined) return make();
-      const check = (tables as Tables)[LEASE].get(0);
-      check.onsuccess = () => {
-        if (check.result === holder) make();
-        else reject(storeError('ELEASE', `indexedDbStore: another tab has taken '${this.name}'`));
-      };
-    });
   }
 
   #connect(): Promise<IDBDatabase> {
@@ -151,6 +166,18 @@ export class Database {
     );
     return this.#connection;
   }
+}
+
+/** Left alone it would commit after the requests' events, which a closing page never gets. */
+function commit(transaction: IDBTransaction, requests: IDBRequest[]): Promise<unknown[]> {
+  return new Promise((resolve, reject) => {
+    transaction.oncomplete = transaction.onabort = ({ type }) => {
+      const error = requests.find((request) => request.error)?.error ?? transaction.error;
+      if (error || type === 'abort') reject(error ?? new Error('the transaction was aborted'));
+      else resolve(requests.map((request): unknown => request.result));
+    };
+    transaction.commit();
+  });
 }
 
 function connect(name: string): Promise<IDBDatabase> {

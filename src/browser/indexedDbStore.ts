@@ -1,7 +1,6 @@
 import { fromEvent, map, Observable, type Subscription } from 'rxjs';
 import { check } from '../base/options';
 import { quote } from '../base/quote';
-import { newRun } from '../outbox/format';
 import { aName, storeError, type Notice, type Store, type StoreEntry } from '../outbox/Store';
 import { Database } from './Database';
 
@@ -19,8 +18,6 @@ export function indexedDbStore(name: string): Store {
   const fullName = `rxjs-batching:${name}`;
   const database = new Database(fullName);
   let channel: BroadcastChannel | undefined;
-  /** Names this tab's latest lease. */
-  let holder = '';
   let hasListed = false;
   /** The lock of an `open`. */
   let owning: Subscription | undefined;
@@ -61,7 +58,7 @@ export function indexedDbStore(name: string): Store {
       const left = new Promise<void>((leave) => subscriber.add(() => leave()));
       const hold = async (lock: Lock | null) => {
         if (lock) {
-          await database.grant((holder = newRun()));
+          await database.grant();
           subscriber.next(undefined);
           await left;
         }
@@ -88,9 +85,9 @@ export function indexedDbStore(name: string): Store {
       });
       return list();
     },
-    put: (key, data) => database.put(key, data, holder),
+    put: (key, data) => database.put(key, data),
     get: (key) => database.get(key),
-    delete: (key) => database.delete(key, holder),
+    delete: (key) => database.delete(key),
     async close() {
       owning?.unsubscribe();
       channel?.close();
@@ -109,7 +106,7 @@ export function indexedDbStore(name: string): Store {
       list,
       tell: (notice) => channel?.postMessage(notice),
       lease: (steal) => lease(steal ? { steal } : undefined),
-      confirm: () => database.confirm(holder),
+      confirm: () => database.confirm(),
     },
   };
 }

@@ -29,7 +29,7 @@ const startQueue = (tab, options = {}) =>
     const seen = (window.seen = { warnings: [] });
     window.paused = new lib.BehaviorSubject(isPaused);
     window.queue = new lib.DurableQueue(post, {
-      store: lib.indexedDbStore(name),
+      store: (window.store = lib.indexedDbStore(name)),
       pauseWhen: window.paused,
       flushOn: lib.pageHidden(),
       retry: { maxDelayMs: 200 },
@@ -197,6 +197,39 @@ for (const browserName of ['Chromium', 'Firefox']) {
       assert.deepEqual(site.received.sort(), ['early', 'hidden', 'left']);
     });
 
+    inChromium('a closing tab’s commit does not wait behind its check of the lease', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, { isPaused: true }, undefined);
+      const [closing, next] = tabs;
+      await add(closing, 'early');
+      await closing.evaluate(() => {
+        window.addEventListener('pagehide', () => {
+          // As its heartbeat may, just then.
+          window.store.sharing.confirm().catch(() => undefined);
+          window.queue.add('last');
+        });
+      });
+      await closing.close({ runBeforeUnload: true });
+      await until('it has closed', () => closing.isClosed());
+      await next.close();
+      await startQueue(await site.openTab());
+      await untilReceived(['early', 'last']);
+    });
+
+    test('a tab whose lease is taken cannot change the records', async (t) => {
+      const { tabs } = await setUp(t, undefined);
+      const outcome = await tabs[0].evaluate(async () => {
+        const [old, thief] = [lib.indexedDbStore('edits'), lib.indexedDbStore('edits')];
+        await old.open();
+        await old.put('a', Uint8Array.of(1));
+        await new Promise((resolve) => thief.sharing.lease(true).subscribe(resolve));
+        const changes = [old.put('b', Uint8Array.of(2)), old.delete('a'), old.sharing.confirm()];
+        const codes = (await Promise.allSettled(changes)).map(({ reason }) => reason?.code);
+        return { codes, entries: await thief.sharing.list() };
+      });
+      const codes = ['ELEASE', 'ELEASE', 'ELEASE'];
+      assert.deepEqual(outcome, { codes, entries: [{ key: 'a', bytes: 1 }] });
+    });
+
     inChromium('a tab takes over from one that is frozen, which then sends nothing', async (t) => {
       const { site, tabs, untilReceived } = await setUp(t, {}, { isPaused: true, lateMs: 500 });
       const [frozen, other] = tabs;
@@ -214,19 +247,40 @@ for (const browserName of ['Chromium', 'Firefox']) {
       await untilReceived([0, 1, 2]);
     });
 
-    inChromium('an item past the quota is refused as overload, and later ones go on', async (t) => {
-      const { site, tabs, untilReceived } = await setUp(t, undefined);
-      const [tab] = tabs;
-      const session = await tab.createCDPSession();
-      await session.send('Storage.overrideQuotaForOrigin', { origin: site.origin, quotaSize: 2e5 });
-      await startQueue(tab);
-      const code = await tab.evaluate(() => {
+    const setQuota = async (tab, { origin }, quotaSize) =>
+      (await tab.createCDPSession()).send('Storage.overrideQuotaForOrigin', { origin, quotaSize });
+    /** Gives the code of the error. */
+    const addTooMuch = (tab) =>
+      tab.evaluate(() => {
         const text = Array.from({ length: 1e5 }, Math.random).join();
         return window.queue.add(text).then(undefined, (error) => error.code);
       });
-      assert.equal(code, 'overload');
+
+    inChromium('an item past the quota is refused as overload, and later ones go on', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, undefined);
+      const [tab] = tabs;
+      await setQuota(tab, site, 2e5);
+      await startQueue(tab);
+      assert.equal(await addTooMuch(tab), 'overload');
       await add(tab, 'small');
       await untilReceived(['small']);
+    });
+
+    inChromium('a site that is over its quota sends what it has, and later goes on', async (t) => {
+      const { site, tabs, untilReceived } = await setUp(t, undefined);
+      const [tab] = tabs;
+      await setQuota(tab, site, 2e5);
+      await startQueue(tab, { isPaused: true });
+      await add(tab, 0, 1, 2);
+      await setQuota(tab, site, 1);
+      // Chromium reads the quota anew only for a write that is larger than the room it remembers.
+      await addTooMuch(tab);
+      await assert.rejects(add(tab, 'small'), /no room/);
+      await tab.evaluate(() => window.paused.next(false));
+      await untilReceived([0, 1, 2]);
+      await setQuota(tab, site, 2e6);
+      await add(tab, 3);
+      await untilReceived([0, 1, 2, 3]);
     });
   });
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { IDBDatabase, IDBObjectStore, IDBTransaction } from 'fake-indexeddb';
 import { EMPTY, NEVER, noop, of } from 'rxjs';
 import { indexedDbStore } from '../../src/browser';
+import { Database } from '../../src/browser/Database';
 import { DurableQueue } from '../../src/outbox';
 import { useFakeBrowser } from './fakeBrowser';
 import { V1, V2 } from './folders';
@@ -138,6 +139,57 @@ describe('records', () => {
     await expect(store.put('a', data)).rejects.toMatchObject({ name: 'AbortError' });
     await store.close();
     expect(await store.open()).toEqual([]);
+  });
+});
+
+describe('the lease', () => {
+  function newTab() {
+    toClose.push(new Database('rxjs-batching:events'));
+    return toClose.at(-1);
+  }
+
+  it('its check, which waits for the page, does not lock the records', async () => {
+    const begin = jest.spyOn(IDBDatabase.prototype, 'transaction');
+    const commit = jest.spyOn(IDBTransaction.prototype, 'commit');
+    const store = await openStore();
+    await store.put('a', data);
+    begin.mockClear();
+    const changes = [store.put('b', data), store.delete('a')];
+    const waiting = begin.mock.results.filter(({ value }) => !commit.mock.contexts.includes(value));
+    expect(waiting.map(({ value }) => [...value.objectStoreNames])).toEqual([['lease'], ['lease']]);
+    await Promise.all(changes);
+  });
+
+  it('a change that passes its check as the lease is taken is in the next holder’s first listing', async () => {
+    const store = await openStore();
+    const next = newTab();
+    await next.list();
+    const putting = store.put('a', data);
+    await next.grant();
+    expect(await next.list()).toEqual([{ key: 'a', bytes: 3 }]);
+    await putting;
+    await expect(store.delete('a')).rejects.toMatchObject({ code: 'ELEASE' });
+  });
+
+  it('it is granted over the quota too, and the holder before is still shut out', async () => {
+    const store = await openStore();
+    await store.put('a', data);
+    const next = newTab();
+    failOnce(IDBObjectStore.prototype, 'put', new DOMException('full', 'QuotaExceededError'));
+    await next.grant();
+    await expect(store.delete('a')).rejects.toMatchObject({ code: 'ELEASE' });
+    await next.list();
+    await next.delete('a');
+    expect(await next.list()).toEqual([]);
+  });
+
+  it('a grant that fails for another reason leaves it where it was', async () => {
+    const store = await openStore();
+    const next = newTab();
+    failOnce(IDBObjectStore.prototype, 'put', new DOMException('who knows', 'UnknownError'));
+    await expect(next.grant()).rejects.toMatchObject({ name: 'UnknownError' });
+    await expect(next.confirm()).rejects.toMatchObject({ code: 'ELEASE' });
+    await store.put('a', data);
   });
 });
 
