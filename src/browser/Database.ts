@@ -1,4 +1,4 @@
-import { formatOrder, newRun, NEXT_ORDER } from '../outbox/format';
+import { formatOrder, newRun, NEXT_ORDER, parseKey } from '../outbox/format';
 import { isStoreFull, storeError, type StoreEntry } from '../outbox/Store';
 
 /**
@@ -46,18 +46,22 @@ export class Database {
     });
   }
 
-  /** A record without an order is given the next. Any other needs the lease. */
-  async put(key: string, data: Uint8Array): Promise<void> {
+  /**
+   * A record without an order is given the next. Any other needs the lease, unless its writer
+   * `isAlone`: that one orders its own commits, and they too must not wait for a check.
+   */
+  async put(key: string, data: Uint8Array, { isAlone = false } = {}): Promise<void> {
     const address: Address = ['', key, data.length];
     const isUnordered = key.includes(UNORDERED);
     // A view would be stored with the whole buffer behind it.
     const bytes = data.length < data.buffer.byteLength ? Uint8Array.from(data) : data;
-    // After `commit`, Firefox rolls back only if it is the last request that fails.
     const add: Ask = (records, orders) => [
       ...(isUnordered ? [orders.add(key)] : []),
+      ...(isAlone ? countPast(orders, parseKey(key)?.order ?? 0) : []),
+      // Last, since after `commit` Firefox rolls back only for a failure of the last request.
       records.put(bytes, address),
     ];
-    await this.#transact('strict', add, { needsLease: !isUnordered });
+    await this.#transact('strict', add, { needsLease: !isUnordered && !isAlone });
     this.#places.set(key, { address });
   }
 
@@ -132,7 +136,7 @@ export class Database {
     const holder = this.#holder;
     return new Promise((resolve, reject) => {
       const check = this.#begin(database, [LEASE], 'readonly').objectStore(LEASE).get(0);
-      check.onerror = () => reject(check.error as DOMException);
+      check.onerror = () => reject(check.error ?? new Error('the lease was not read'));
       check.onsuccess = () => {
         if (check.result === holder) resolve(act());
         else reject(storeError('ELEASE', `indexedDbStore: another tab has taken '${this.name}'`));
@@ -168,36 +172,51 @@ export class Database {
   }
 }
 
-/** Left alone it would commit after the requests' events, which a closing page never gets. */
+/**
+ * Gives the requests' results. Left alone the transaction would commit after their events, which a
+ * closing page never gets. Told to, it may end before them, as Chromium's does for a large value.
+ */
 function commit(transaction: IDBTransaction, requests: IDBRequest[]): Promise<unknown[]> {
   return new Promise((resolve, reject) => {
-    transaction.oncomplete = transaction.onabort = ({ type }) => {
-      const error = requests.find((request) => request.error)?.error ?? transaction.error;
-      if (error || type === 'abort') reject(error ?? new Error('the transaction was aborted'));
-      else resolve(requests.map((request): unknown => request.result));
-    };
+    const results = Promise.all(requests.map(resultOf));
+    // Of a request and its transaction, one has the cause and the other may only say 'aborted'.
+    results.catch((error: unknown) => {
+      const cause = error as DOMException;
+      if (cause.name !== 'AbortError') reject(cause);
+    });
+    transaction.oncomplete = () => resolve(results);
+    transaction.onabort = () =>
+      reject(transaction.error ?? new Error('the transaction was aborted'));
     transaction.commit();
   });
 }
 
-function connect(name: string): Promise<IDBDatabase> {
+function resultOf<Result>(request: IDBRequest<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const request = indexedDB.open(name, 2);
-    request.onupgradeneeded = ({ oldVersion }) => {
-      const database = request.result;
-      const orders = database.createObjectStore(ORDERS, { autoIncrement: true });
-      database.createObjectStore(LEASE);
-      if (oldVersion === 0) return void database.createObjectStore(RECORDS);
-      // The records of version 1 stay as they are, and the count begins after the last of them.
-      const old = (request.transaction as IDBTransaction).objectStore(RECORDS).getAllKeys();
-      old.onsuccess = () => {
-        const orderOf = ([, key]: Address) => parseInt(key) || 0;
-        const last = (old.result as Address[]).reduce((most, it) => Math.max(most, orderOf(it)), 0);
-        orders.put('', last);
-        orders.delete(last);
-      };
-    };
     request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error ?? new Error('not opened'));
+    request.onerror = () => reject(request.error ?? new Error('the request failed'));
   });
+}
+
+/** Raises the count of orders past this one, with a fraction so that no record's row is touched. */
+function countPast(orders: IDBObjectStore, order: number): IDBRequest[] {
+  return [orders.put('', order + 0.5), orders.delete(order + 0.5)];
+}
+
+async function connect(name: string): Promise<IDBDatabase> {
+  const request = indexedDB.open(name, 2);
+  request.onupgradeneeded = ({ oldVersion }) => {
+    const database = request.result;
+    const orders = database.createObjectStore(ORDERS, { autoIncrement: true });
+    database.createObjectStore(LEASE);
+    if (oldVersion === 0) return void database.createObjectStore(RECORDS);
+    // The records of version 1 stay as they are, and the count begins after the last of them.
+    const old = (request.transaction as IDBTransaction).objectStore(RECORDS).getAllKeys();
+    old.onsuccess = () => {
+      const orderOf = ([, key]: Address) => parseInt(key) || 0;
+      const last = (old.result as Address[]).reduce((most, it) => Math.max(most, orderOf(it)), 0);
+      countPast(orders, last);
+    };
+  };
+  return resultOf(request);
 }

@@ -24,6 +24,7 @@ export function indexedDbStore(name: string): Store {
   /** Settles once the latest lock is free again. */
   let freed: Promise<unknown> | undefined;
 
+  const isOwned = () => owning?.closed === false;
   const cannotStore = (reason: string) =>
     storeError('ENOSTORE', `indexedDbStore: '${name}' cannot store anything, since ${reason}`);
   const inUse = () =>
@@ -77,7 +78,7 @@ export function indexedDbStore(name: string): Store {
     // Only a store that wraps this one calls it. That cannot be shared, so it has one owner.
     async open() {
       checkPlatform();
-      if (owning?.closed === false) throw inUse();
+      if (isOwned()) throw inUse();
       await list();
       await new Promise((resolve, reject) => {
         const complete = () => reject(inUse());
@@ -85,7 +86,7 @@ export function indexedDbStore(name: string): Store {
       });
       return list();
     },
-    put: (key, data) => database.put(key, data),
+    put: (key, data) => database.put(key, data, { isAlone: isOwned() }),
     get: (key) => database.get(key),
     delete: (key) => database.delete(key),
     async close() {

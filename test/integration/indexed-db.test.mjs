@@ -1,5 +1,6 @@
 /* global document, indexedDB, lib, window, IDBDatabase -- in functions that run in the page */
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { after, before, describe, test } from 'node:test';
 import { install } from './support/install.mjs';
@@ -183,6 +184,19 @@ for (const browserName of ['Chromium', 'Firefox']) {
       await untilReceived([...old, ...old, 'new']);
     });
 
+    test('records that are large enough for files of their own are delivered after a reload', async (t) => {
+      const { tabs, untilReceived } = await setUp(t, { isPaused: true });
+      const [tab] = tabs;
+      // Chromium compresses a record first.
+      const texts = [1e4, 1e5, 1e6].map((length) =>
+        createHash('shake256', { outputLength: length }).digest('base64'),
+      );
+      await add(tab, ...texts);
+      await tab.reload();
+      await startQueue(tab);
+      await untilReceived(texts);
+    });
+
     inChromium('what is added as the page is left is delivered after a reload', async (t) => {
       const { tabs, site } = await setUp(t, { isPaused: true });
       const [tab] = tabs;
@@ -218,15 +232,22 @@ for (const browserName of ['Chromium', 'Firefox']) {
     test('a tab whose lease is taken cannot change the records', async (t) => {
       const { tabs } = await setUp(t, undefined);
       const outcome = await tabs[0].evaluate(async () => {
-        const [old, thief] = [lib.indexedDbStore('edits'), lib.indexedDbStore('edits')];
-        await old.open();
-        await old.put('a', Uint8Array.of(1));
-        await new Promise((resolve) => thief.sharing.lease(true).subscribe(resolve));
-        const changes = [old.put('b', Uint8Array.of(2)), old.delete('a'), old.sharing.confirm()];
+        const [alone, old, last] = [0, 1, 2].map(() => lib.indexedDbStore('edits'));
+        const steal = ({ sharing }) => new Promise((done) => sharing.lease(true).subscribe(done));
+        await alone.open();
+        await alone.put('a', Uint8Array.of(1));
+        await steal(old);
+        await old.sharing.list();
+        await steal(last);
+        const changes = [alone, old].flatMap((store) => [
+          store.put('b', Uint8Array.of(2)),
+          store.delete('a'),
+          store.sharing.confirm(),
+        ]);
         const codes = (await Promise.allSettled(changes)).map(({ reason }) => reason?.code);
-        return { codes, entries: await thief.sharing.list() };
+        return { codes, entries: await last.sharing.list() };
       });
-      const codes = ['ELEASE', 'ELEASE', 'ELEASE'];
+      const codes = Array(6).fill('ELEASE');
       assert.deepEqual(outcome, { codes, entries: [{ key: 'a', bytes: 1 }] });
     });
 

@@ -136,9 +136,61 @@ describe('records', () => {
     jest.spyOn(IDBTransaction.prototype, 'commit').mockImplementationOnce(function () {
       this.abort();
     });
-    await expect(store.put('a', data)).rejects.toMatchObject({ name: 'AbortError' });
+    await expect(store.put('a', data)).rejects.toThrow('the transaction was aborted');
     await store.close();
     expect(await store.open()).toEqual([]);
+  });
+
+  it('a read whose transaction completes before its result comes gives that result', async () => {
+    const store = await openStore();
+    await store.put('a', data);
+    jest.spyOn(IDBTransaction.prototype, 'commit').mockImplementationOnce(function () {
+      this.oncomplete();
+    });
+    expect(await store.get('a')).toEqual(data);
+  });
+
+  it('a put whose transaction is aborted before its requests end fails with the cause', async () => {
+    const store = await openStore();
+    jest.spyOn(IDBTransaction.prototype, 'commit').mockImplementationOnce(function () {
+      this.error = new DOMException('full', 'QuotaExceededError');
+      this.onabort();
+    });
+    await expect(store.put('a', data)).rejects.toMatchObject({ name: 'QuotaExceededError' });
+  });
+
+  it('a request’s error is the cause, where its transaction only says that it was aborted', async () => {
+    const store = await openStore();
+    await store.put('a', data);
+    jest.spyOn(IDBObjectStore.prototype, 'put').mockImplementation(IDBObjectStore.prototype.add);
+    jest.spyOn(IDBTransaction.prototype, 'commit').mockImplementationOnce(function () {
+      Object.defineProperty(this, 'error', {
+        get: () => new DOMException('', 'AbortError'),
+        set: noop,
+      });
+    });
+    await expect(store.put('a', data)).rejects.toMatchObject({ name: 'ConstraintError' });
+  });
+});
+
+describe('inside a store of five methods', () => {
+  const wrapped = () => ({ ...indexedDbStore('events'), sharing: undefined });
+
+  it('items are delivered in order as the wrapper comes and goes', async () => {
+    await run(['sent'], wrapped());
+    await run([1], indexedDbStore('events'), paused);
+    await run([2], wrapped(), paused);
+    await run([3], indexedDbStore('events'), paused);
+    expect(await run([4], wrapped())).toMatchObject({ written: [1, 2, 3, 4], warnings: [] });
+  });
+
+  it('a commit is made within the flush, as a closing page needs', async () => {
+    const queue = newQueue(() => NEVER, { store: wrapped() });
+    await queue.add(1);
+    const commit = jest.spyOn(IDBTransaction.prototype, 'commit');
+    queue.add(2);
+    queue.flush().subscribe({ error: noop });
+    expect(commit).toHaveBeenCalledTimes(1);
   });
 });
 
@@ -148,48 +200,54 @@ describe('the lease', () => {
     return toClose.at(-1);
   }
 
+  async function newHolder() {
+    const tab = newTab();
+    await tab.grant();
+    return tab;
+  }
+
   it('its check, which waits for the page, does not lock the records', async () => {
     const begin = jest.spyOn(IDBDatabase.prototype, 'transaction');
     const commit = jest.spyOn(IDBTransaction.prototype, 'commit');
-    const store = await openStore();
-    await store.put('a', data);
+    const holder = await newHolder();
+    await holder.put('a', data);
     begin.mockClear();
-    const changes = [store.put('b', data), store.delete('a')];
+    const changes = [holder.put('b', data), holder.delete('a')];
     const waiting = begin.mock.results.filter(({ value }) => !commit.mock.contexts.includes(value));
     expect(waiting.map(({ value }) => [...value.objectStoreNames])).toEqual([['lease'], ['lease']]);
     await Promise.all(changes);
   });
 
   it('a change that passes its check as the lease is taken is in the next holder’s first listing', async () => {
-    const store = await openStore();
+    const holder = await newHolder();
     const next = newTab();
     await next.list();
-    const putting = store.put('a', data);
+    const putting = holder.put('a', data);
     await next.grant();
     expect(await next.list()).toEqual([{ key: 'a', bytes: 3 }]);
     await putting;
-    await expect(store.delete('a')).rejects.toMatchObject({ code: 'ELEASE' });
+    await expect(holder.delete('a')).rejects.toMatchObject({ code: 'ELEASE' });
   });
 
   it('it is granted over the quota too, and the holder before is still shut out', async () => {
-    const store = await openStore();
-    await store.put('a', data);
+    const holder = await newHolder();
+    await holder.put('a', data);
     const next = newTab();
     failOnce(IDBObjectStore.prototype, 'put', new DOMException('full', 'QuotaExceededError'));
     await next.grant();
-    await expect(store.delete('a')).rejects.toMatchObject({ code: 'ELEASE' });
+    await expect(holder.delete('a')).rejects.toMatchObject({ code: 'ELEASE' });
     await next.list();
     await next.delete('a');
     expect(await next.list()).toEqual([]);
   });
 
   it('a grant that fails for another reason leaves it where it was', async () => {
-    const store = await openStore();
+    const holder = await newHolder();
     const next = newTab();
     failOnce(IDBObjectStore.prototype, 'put', new DOMException('who knows', 'UnknownError'));
     await expect(next.grant()).rejects.toMatchObject({ name: 'UnknownError' });
     await expect(next.confirm()).rejects.toMatchObject({ code: 'ELEASE' });
-    await store.put('a', data);
+    await holder.put('a', data);
   });
 });
 
