@@ -4,8 +4,10 @@ const MAX_LENGTH = 200;
 
 /** An error's message, cut to one short line for a log. Its `cause` may hold secrets, so stays out. */
 export function quote(error: unknown): string {
-  const message = (error as Partial<Error> | null | undefined)?.message ?? error;
-  const text = typeof message === 'string' ? message : describe(message);
+  const { message, name } = Object(error) as Partial<Error>;
+  // Chromium's error for a full quota has only a name.
+  const words = (message === '' ? name : message) ?? error;
+  const text = typeof words === 'string' ? words : describe(words);
   return text.slice(0, MAX_LENGTH).replace(/\p{Cc}/gu, ' ');
 }
 

@@ -5,8 +5,8 @@ import { contentProperties, isEnvironment } from './platformObjects';
 import { keyBytes, quotedBytes } from './quotedBytes';
 import { utf8Bytes } from './utf8Bytes';
 
-/** About the longest string that V8 can make. */
-export const MAX_JSON_BYTES = 512 * 1024 * 1024;
+/** 512 MiB: about the longest string that V8 can make. A product here would stay in every bundle. */
+export const MAX_JSON_BYTES = 536_870_912;
 
 /** Well short of the depth at which the call stack ends. */
 const MAX_DEPTH = 1000;

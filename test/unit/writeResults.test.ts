@@ -247,6 +247,7 @@ describe('a warning of drops', () => {
   it.each([
     ['a string', 'refused', /refused/],
     ['an object with a message', { message: 'refused' }, /refused/],
+    ['only a name', new DOMException('', 'QuotaExceededError'), /error: QuotaExceededError/],
     ['a symbol', Symbol('refused'), /1 failed/],
     ['an object with no prototype', Object.create(null), /1 failed/],
   ])('copes with an error that is %s', async (_, error, text) => {
