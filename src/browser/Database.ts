@@ -101,7 +101,7 @@ export class Database {
   }
 
   async confirm(): Promise<void> {
-    await this.#ifHeld(await this.#connect(), () => Promise.resolve());
+    await this.#ifHeld(await this.#connect());
   }
 
   close(): void {
@@ -132,13 +132,16 @@ export class Database {
    * locks the lease alone, and no commit waits behind it. While it is open the lease cannot be
    * granted, so what `act` begins comes before all that the next holder does.
    */
-  #ifHeld<Result>(database: IDBDatabase, act: () => Promise<Result>): Promise<Result> {
+  #ifHeld(database: IDBDatabase, act?: () => Promise<unknown[]>): Promise<unknown[]> {
     const holder = this.#holder;
     return new Promise((resolve, reject) => {
-      const check = this.#begin(database, [LEASE], 'readonly').objectStore(LEASE).get(0);
+      const transaction = this.#begin(database, [LEASE], 'readonly');
+      const check = transaction.objectStore(LEASE).get(0);
+      // Or a page that froze during its heartbeat would hold up the next grant.
+      if (!act) transaction.commit();
       check.onerror = () => reject(check.error ?? new Error('the lease was not read'));
       check.onsuccess = () => {
-        if (check.result === holder) resolve(act());
+        if (check.result === holder) resolve(act?.() ?? []);
         else reject(storeError('ELEASE', `indexedDbStore: another tab has taken '${this.name}'`));
       };
     });

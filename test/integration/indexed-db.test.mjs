@@ -217,8 +217,8 @@ for (const browserName of ['Chromium', 'Firefox']) {
       await add(closing, 'early');
       await closing.evaluate(() => {
         window.addEventListener('pagehide', () => {
-          // As its heartbeat may, just then.
-          window.store.sharing.confirm().catch(() => undefined);
+          // As its upkeep may, just then.
+          window.store.put('snapshot', Uint8Array.of(1)).catch(() => undefined);
           window.queue.add('last');
         });
       });

@@ -218,6 +218,13 @@ describe('the lease', () => {
     await Promise.all(changes);
   });
 
+  it('a heartbeat does not wait for the page, which may freeze', async () => {
+    const holder = await newHolder();
+    const commit = jest.spyOn(IDBTransaction.prototype, 'commit');
+    await holder.confirm();
+    expect(commit).toHaveBeenCalledTimes(1);
+  });
+
   it('a change that passes its check as the lease is taken is in the next holder’s first listing', async () => {
     const holder = await newHolder();
     const next = newTab();
