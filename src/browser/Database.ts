@@ -1,5 +1,6 @@
 import { formatOrder, newRun, NEXT_ORDER, parseKey } from '../outbox/format';
 import { isStoreFull, storeError, type StoreEntry } from '../outbox/Store';
+import { Spares } from './Spares';
 
 /**
  * Where a record is. Its length is in its address so that records can be listed without being read.
@@ -19,29 +20,40 @@ type Ask = (records: IDBObjectStore, orders: IDBObjectStore) => IDBRequest[];
 
 /** The records in an IndexedDB database. A connection that is lost is made anew by the next call. */
 export class Database {
+  readonly spares: Spares;
   #connection: Promise<IDBDatabase> | undefined;
   /** The same once it is open, so that a closing page can begin a commit without waiting. */
   #open: IDBDatabase | undefined;
   /** By the keys of the last listing, and of what was put since. */
-  #places = new Map<string, { readonly address: Address; readonly order?: number | undefined }>();
+  #places = new Map<string, { readonly address: Address; readonly orders: number[] }>();
   /** The lease's row as this tab's latest grant left it. */
   #holder: string | undefined = '';
 
-  constructor(private readonly name: string) {}
+  constructor(private readonly name: string) {
+    this.spares = new Spares(name, (key, data) =>
+      this.#put(key, data, (orders) => [orders.add(key)]),
+    );
+  }
 
   async list(): Promise<StoreEntry[]> {
-    const [addresses, orders, keys] = await this.#transact('readonly', (records, orders) => [
+    this.spares.recover();
+    const [addresses, counts, keys] = await this.#transact('readonly', (records, orders) => [
       records.getAllKeys(),
       orders.getAllKeys(),
       orders.getAll(),
     ]);
-    const orderOf = new Map((keys as string[]).map((key, at) => [key, (orders as number[])[at]]));
+    // A record that was put again has several, of which the first stands.
+    const ordersOf = new Map<unknown, number[]>();
+    (counts as number[]).forEach((order, at) => {
+      const name = (keys as string[])[at];
+      ordersOf.set(name, [...(ordersOf.get(name) ?? []), order]);
+    });
     this.#places = new Map();
     return (addresses as Address[]).map((address) => {
       const [, name, bytes] = address;
-      const order = orderOf.get(name);
-      const key = order ? name.replace(UNORDERED, `-${formatOrder(order)}-`) : name;
-      this.#places.set(key, { address, order });
+      const orders = ordersOf.get(name) ?? [];
+      const key = orders[0] ? name.replace(UNORDERED, `-${formatOrder(orders[0])}-`) : name;
+      this.#places.set(key, { address, orders });
       return { key, bytes };
     });
   }
@@ -51,18 +63,9 @@ export class Database {
    * `isAlone`: that one orders its own commits, and they too must not wait for a check.
    */
   async put(key: string, data: Uint8Array, { isAlone = false } = {}): Promise<void> {
-    const address: Address = ['', key, data.length];
-    const isUnordered = key.includes(UNORDERED);
-    // A view would be stored with the whole buffer behind it.
-    const bytes = data.length < data.buffer.byteLength ? Uint8Array.from(data) : data;
-    const add: Ask = (records, orders) => [
-      ...(isUnordered ? [orders.add(key)] : []),
-      ...(isAlone ? countPast(orders, parseKey(key)?.order ?? 0) : []),
-      // Last, since after `commit` Firefox rolls back only for a failure of the last request.
-      records.put(bytes, address),
-    ];
-    await this.#transact('strict', add, { needsLease: !isUnordered && !isAlone });
-    this.#places.set(key, { address });
+    if (key.includes(UNORDERED)) return this.spares.commit(key, data);
+    if (!isAlone) return this.#put(key, data, () => [], { needsLease: true });
+    return this.#put(key, data, (orders) => countPast(orders, parseKey(key)?.order ?? 0));
   }
 
   async get(key: string): Promise<Uint8Array | undefined> {
@@ -81,9 +84,10 @@ export class Database {
   async delete(key: string): Promise<void> {
     const place = this.#places.get(key);
     if (!place) return;
+    this.spares.forget(place.address[1]);
     const remove: Ask = (records, orders) => [
       records.delete(place.address),
-      orders.delete(place.order ?? 0),
+      ...place.orders.map((order) => orders.delete(order)),
     ];
     await this.#transact('relaxed', remove, { needsLease: true });
     this.#places.delete(key);
@@ -107,6 +111,21 @@ export class Database {
   close(): void {
     this.#open?.close();
     this.#open = this.#connection = undefined;
+  }
+
+  async #put(
+    key: string,
+    data: Uint8Array,
+    count: (orders: IDBObjectStore) => IDBRequest[],
+    options?: { needsLease: boolean },
+  ): Promise<void> {
+    const address: Address = ['', key, data.length];
+    // A view would be stored with the whole buffer behind it.
+    const bytes = data.length < data.buffer.byteLength ? Uint8Array.from(data) : data;
+    // The record is last, since after `commit` Firefox rolls back only if the last request fails.
+    const add: Ask = (records, orders) => [...count(orders), records.put(bytes, address)];
+    await this.#transact('strict', add, options);
+    this.#places.set(key, { address, orders: [] });
   }
 
   async #nameHolder(holder: string | undefined): Promise<void> {

@@ -1,8 +1,9 @@
-import { fromEvent, map, Observable, type Subscription } from 'rxjs';
+import { fromEvent, ignoreElements, map, merge, Observable, tap, type Subscription } from 'rxjs';
 import { check } from '../base/options';
 import { quote } from '../base/quote';
 import { aName, storeError, type Notice, type Store, type StoreEntry } from '../outbox/Store';
 import { Database } from './Database';
+import { pageHidden } from './pageHidden';
 
 /**
  * A store for an outbox in the IndexedDB database `rxjs-batching:<name>`.
@@ -102,7 +103,13 @@ export function indexedDbStore(name: string): Store {
         checkPlatform();
         if (channel) throw inUse();
         channel = new BroadcastChannel(fullName);
-        return fromEvent<MessageEvent<Notice>>(channel, 'message').pipe(map(({ data }) => data));
+        return merge(
+          fromEvent<MessageEvent<Notice>>(channel, 'message').pipe(map(({ data }) => data)),
+          pageHidden().pipe(
+            tap(() => database.spares.onPageHidden()),
+            ignoreElements(),
+          ),
+        );
       },
       list,
       tell: (notice) => channel?.postMessage(notice),

@@ -1,4 +1,4 @@
-/* global document, indexedDB, lib, window, IDBDatabase -- in functions that run in the page */
+/* global document, indexedDB, lib, window, IDBDatabase, IDBTransaction -- in functions that run in the page */
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -197,19 +197,27 @@ for (const browserName of ['Chromium', 'Firefox']) {
       await untilReceived(texts);
     });
 
-    inChromium('what is added as the page is left is delivered after a reload', async (t) => {
-      const { tabs, site } = await setUp(t, { isPaused: true });
-      const [tab] = tabs;
-      await add(tab, 'early');
-      await tab.evaluate(() => {
-        window.addEventListener('visibilitychange', () => window.queue.add('hidden'));
-        window.addEventListener('pagehide', () => window.queue.add('left'));
-      });
-      await tab.reload();
-      await startQueue(tab);
-      await until('all have arrived', () => site.received.length >= 3);
-      assert.deepEqual(site.received.sort(), ['early', 'hidden', 'left']);
-    });
+    for (const fate of ['finished', 'aborted']) {
+      inChromium(
+        `what is added as the page is left comes once, if its commits are ${fate}`,
+        async (t) => {
+          const { tabs, untilReceived } = await setUp(t, { isPaused: true });
+          const [tab] = tabs;
+          await add(tab, 'early');
+          await tab.evaluate((isAborted) => {
+            // As on a busy machine, where the page has gone before their turn comes.
+            if (isAborted) IDBTransaction.prototype.commit = IDBTransaction.prototype.abort;
+            window.addEventListener('pagehide', () => window.queue.add('left'));
+            window.addEventListener('visibilitychange', () => window.queue.add('hidden'));
+          }, fate === 'aborted');
+          await tab.reload();
+          await startQueue(tab);
+          await add(tab, 'next');
+          await untilReceived(['early', 'left', 'hidden', 'next']);
+          await until('no copy is left', () => tab.evaluate(() => localStorage.length === 0));
+        },
+      );
+    }
 
     inChromium('a closing tab’s commit does not wait behind its check of the lease', async (t) => {
       const { site, tabs, untilReceived } = await setUp(t, { isPaused: true }, undefined);
