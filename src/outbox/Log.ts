@@ -51,6 +51,8 @@ export class Log {
   isClosing = false;
   /** Whether the lease is held, and the store was listed since it was granted. */
   #isInCharge = false;
+  /** Whether the store refused the latest commit for want of room. */
+  #isDiskFull = false;
   #hasOpened = false;
   #isSyncing = false;
   #isSaveDue = false;
@@ -103,6 +105,8 @@ export class Log {
     if (this.isStale || upkeep.running > 0 || records.backlog.spent.size > 0) return true;
     if (records.leftovers.hasDead) return true;
     if (isStoreFull(upkeep.failure?.error)) return false;
+    // Asked for the lease, the sender would stop, and have no room to save and so give way.
+    if (this.#isDiskFull && !this.isOwner) return false;
     return records.leftovers.hasUnsaved || !!this.#pickRewrite();
   }
 
@@ -116,7 +120,13 @@ export class Log {
   }
 
   *commit(commit: Commit): Job {
-    yield* this.records.commit(commit);
+    try {
+      yield* this.records.commit(commit);
+      this.#isDiskFull = false;
+    } catch (error) {
+      this.#isDiskFull = isStoreFull(error);
+      throw error;
+    }
     if (!this.lease) return;
     this.isStale = true;
     this.tell({ type: 'changed' });

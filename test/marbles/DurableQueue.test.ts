@@ -1,3 +1,4 @@
+import { throwError } from 'rxjs';
 import { DurableQueue, memoryStore } from '../../src/outbox';
 import { drain, slowStore, storeWith, tabsOfOneStore } from '../support/outbox';
 import { boom, test } from '../support/scenario';
@@ -132,5 +133,18 @@ describe('tabs', () => {
     queueOf(t, named(2, write), { store: two, endsAt });
     t.at(15_000, () => one.freeze());
     t.expect({ writes: '1a@0 1a@7000 1a@14000 1a@21000 1a@28000 2a@40000' });
+  });
+
+  test('a tab that finds the disk full is refused after waitMs, and the tab that sends goes on', (t) => {
+    const inner = storeWith('abcd');
+    const put = (key, data) =>
+      t.now < 3500 ? inner.put(key, data) : throwError(() => ({ code: 'ENOSPC' }));
+    const [one, two] = tabsOfOneStore(2, { ...inner, put });
+    const options = { endsAt: 7000, maxItems: 1, onWarning: () => undefined };
+    const write = t.write(2000);
+    queueOf(t, named(1, write), { store: one, ...options });
+    const { queue } = queueOf(t, write, { store: two, ...options, endsAt: 6500 });
+    t.at(5500, () => queue.add('x'));
+    t.expect({ writes: '1a@0 1b@2000 1c@4000 1d@6000', drops: ['x overload@5560'] });
   });
 });
