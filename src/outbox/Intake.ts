@@ -84,8 +84,6 @@ export class Intake<T> {
   /** Those of them whose commit has begun. */
   #committing = 0;
   #serial = 0;
-  /** What the store took when it said that it was full. */
-  #ceilingBytes = Infinity;
   #failure: Failure | undefined;
   /** `onDrop` can push too, and reporting must not recurse. */
   #isReporting = false;
@@ -280,7 +278,7 @@ export class Intake<T> {
     if (failure) return this.#giveUp(group, { outcome: 'failed', ...failure, isFatal: true });
     if (log.state !== 'open' || !worker.isReady) return false;
     const room = records.roomFor(group.arrivals.length, group.bytes);
-    const shortfall = records.usedBytes + room - Math.min(log.limitBytes, this.#ceilingBytes);
+    const shortfall = records.usedBytes + room - Math.min(log.limitBytes, log.ceilingBytes);
     if (room > log.limitBytes || group.refusals >= REFUSALS_OF_A_COMMIT) {
       return this.#giveUp(group, this.#overload());
     }
@@ -302,7 +300,7 @@ export class Intake<T> {
       if (leftMs > 0) group.timer = sender.after(leftMs, () => (group.wait = 'over'));
     }
     if (!isFirst || log.mayFreeRoom) return false;
-    if (this.listener.evict(shortfall, this.#ceilingBytes < Infinity)) return false;
+    if (this.listener.evict(shortfall, log.isDiskFull)) return false;
     // Once the sender has closed, nothing is delivered that could make room.
     const mayWait = group.wait !== 'over' || (group.isOwed && log.records.backlog.pendingCount > 0);
     if (mayWait && !sender.isClosed) return false;
@@ -313,7 +311,7 @@ export class Intake<T> {
     group.state = settlement;
     this.log.needsRoom = false;
     // Others may free a disk too, so the next group asks it again.
-    this.#ceilingBytes = Infinity;
+    this.log.ceilingBytes = Infinity;
     return true;
   }
 
@@ -330,12 +328,12 @@ export class Intake<T> {
     try {
       yield* this.log.commit(group.commit);
       group.state = 'stored';
-      this.#ceilingBytes = Infinity;
+      this.log.ceilingBytes = Infinity;
     } catch (error) {
       group.state = 'due';
       if (!isStoreFull(error)) throw error;
       group.refusals++;
-      this.#ceilingBytes = records.usedBytes;
+      this.log.ceilingBytes = records.usedBytes;
     }
   }
 

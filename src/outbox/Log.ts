@@ -47,12 +47,12 @@ export class Log {
   isStale = false;
   /** Set while a commit waits for room. */
   needsRoom = false;
+  /** What the store took when it said that it was full. */
+  ceilingBytes = Infinity;
   /** From then on only what is needed is done. */
   isClosing = false;
   /** Whether the lease is held, and the store was listed since it was granted. */
   #isInCharge = false;
-  /** Whether the store refused the latest commit for want of room. */
-  #isDiskFull = false;
   #hasOpened = false;
   #isSyncing = false;
   #isSaveDue = false;
@@ -87,6 +87,10 @@ export class Log {
     return !this.isStale && !this.#isSyncing;
   }
 
+  get isDiskFull(): boolean {
+    return this.ceilingBytes < Infinity;
+  }
+
   get hasChores(): boolean {
     return this.#chores.length > 0;
   }
@@ -106,7 +110,7 @@ export class Log {
     if (records.leftovers.hasDead) return true;
     if (isStoreFull(upkeep.failure?.error)) return false;
     // Asked for the lease, the sender would stop, and have no room to save and so give way.
-    if (this.#isDiskFull && !this.isOwner) return false;
+    if (this.isDiskFull && !this.isOwner) return false;
     return records.leftovers.hasUnsaved || !!this.#pickRewrite();
   }
 
@@ -120,13 +124,7 @@ export class Log {
   }
 
   *commit(commit: Commit): Job {
-    try {
-      yield* this.records.commit(commit);
-      this.#isDiskFull = false;
-    } catch (error) {
-      this.#isDiskFull = isStoreFull(error);
-      throw error;
-    }
+    yield* this.records.commit(commit);
     if (!this.lease) return;
     this.isStale = true;
     this.tell({ type: 'changed' });
