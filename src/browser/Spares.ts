@@ -46,8 +46,8 @@ export class Spares {
   /** Begins to put what other pages have left. One that fails is kept for the next time. */
   recover(): void {
     this.#forEach((item, key, storage) => {
-      const text = storage.getItem(item);
-      if (text === null || this.#running.has(item)) return;
+      const text = this.#running.has(item) ? null : storage.getItem(item);
+      if (text === null) return;
       this.#running.add(item);
       this.put(key, new TextEncoder().encode(text))
         .then(() => storage.removeItem(item))
@@ -70,7 +70,8 @@ export class Spares {
 
   #forEach(visit: (item: string, key: string, storage: Storage) => unknown): void {
     withStorage((storage) => {
-      for (const item of Object.keys(storage).sort()) {
+      const items = Object.keys(storage).filter((item) => item.startsWith(this.database));
+      for (const item of items.sort()) {
         const [, database, key] = ITEM.exec(item) ?? [];
         if (key && database === this.database) visit(item, key, storage);
       }
