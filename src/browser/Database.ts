@@ -26,7 +26,7 @@ export class Database {
   #open: IDBDatabase | undefined;
   /** By the keys of the last listing, and of what was put since. */
   #places = new Map<string, { readonly address: Address; readonly orders: number[] }>();
-  /** The lease's row as this tab's latest grant left it. */
+  /** The lease's row as this tab's latest grant left it. Before any grant it matches no row. */
   #holder: string | undefined = '';
 
   constructor(private readonly name: string) {
@@ -208,7 +208,7 @@ function commit(transaction: IDBTransaction, requests: IDBRequest[]): Promise<un
     });
     transaction.oncomplete = () => resolve(results);
     transaction.onabort = () =>
-      reject(transaction.error ?? new Error('the transaction was aborted'));
+      reject(transaction.error ?? new DOMException('the transaction was aborted', 'AbortError'));
     transaction.commit();
   });
 }

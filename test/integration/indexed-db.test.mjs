@@ -224,6 +224,8 @@ for (const browserName of ['Chromium', 'Firefox']) {
       const [closing, next] = tabs;
       await add(closing, 'early');
       await closing.evaluate(() => {
+        // Its copy would hide the loss of the commit.
+        window.Storage.prototype.setItem = () => undefined;
         window.addEventListener('pagehide', () => {
           // As its upkeep may, just then.
           window.store.put('snapshot', Uint8Array.of(1)).catch(() => undefined);

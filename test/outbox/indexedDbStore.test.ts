@@ -136,7 +136,7 @@ describe('records', () => {
     jest.spyOn(IDBTransaction.prototype, 'commit').mockImplementationOnce(function () {
       this.abort();
     });
-    await expect(store.put('a', data)).rejects.toThrow('the transaction was aborted');
+    await expect(store.put('a', data)).rejects.toMatchObject({ name: 'AbortError' });
     await store.close();
     expect(await store.open()).toEqual([]);
   });
